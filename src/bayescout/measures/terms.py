@@ -87,6 +87,10 @@ class Measure(NamedTuple):
         return any(term.function is not None for term in self.terms)
 
     @property
+    def is_joint_entropy(self) -> bool:
+        return [term.kind for term in self.terms] == [Kind.ENTROPY] and len(self.terms[0].variables) > 1
+
+    @property
     def lapses(self) -> bool:
         return any(term.lapses_with >= 0 for term in self.terms)
 

@@ -51,6 +51,11 @@ def larger(left: Any, right: Any) -> Any:
     return _cell(np.where(left > right, left, right))
 
 
+def smaller(left: Any, right: Any) -> Any:
+    """The lesser of two cells, lane by lane."""
+    return _cell(np.where(left < right, left, right))
+
+
 def beyond(value: Any, limit: Any) -> Any:
     """The value if it is further from 0 than the limit, and otherwise 0, lane by lane."""
     return _cell(np.where(abs(value) > limit, value, 0.0))
@@ -185,6 +190,10 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
+def _smaller(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+
+
 def _beyond(builder: Any, value: Any, limit: Any) -> Any:
     size = _larger(builder, value, builder.fneg(value))
     return builder.select(builder.fcmp_ordered(">", size, limit), value, value.type(None))
@@ -210,6 +219,7 @@ _compile_as(load, lambda work, row: _cell_type(work), _emit_load)
 _compile_as(store, lambda work, row, value: types.void, _emit_store)
 _compile_as(spread, lambda work, number: _cell_type(work), _emit_spread)
 _compile_as(larger, _lanes_or_float, _lane_by_lane(_larger))
+_compile_as(smaller, _lanes_or_float, _lane_by_lane(_smaller))
 _compile_as(beyond, _lanes_or_float, _lane_by_lane(_beyond))
 _compile_as(log2, lambda lanes: _LANES if lanes == _LANES else None, _emit_log2)
 _compile_operators(lambda builder, left, right: builder.fadd(left, right, flags=_FUSE), operator.add, operator.iadd)

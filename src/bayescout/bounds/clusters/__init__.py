@@ -1,0 +1,25 @@
+"""Bounds from clusters that buy and sell news of their boundaries.
+
+A cluster learns of the rest of the network only through its ports. What the observations beyond a port say about it is
+a channel, and every channel is a garbling of a lottery among *views*: with some chance it shows a few of the port's
+variables exactly, and the others not at all. By Blackwell's theorem the lottery is worth no less, for every measure.
+
+Give each view a price. A cluster buys the views that suit it best, and is paid for the lottery that it passes on:
+
+    worth(A) = max over a view Uᵢ at each port of   gain(A ∪ U₁ ∪ U₂ …) − Σᵢ price(Uᵢ) + Σᵢ income at port i.
+
+What one side of a cut pays the other earns. So whatever the prices, the worths of the clusters of a partition add up to
+at least the gain of the whole set. With no prices this is the clairvoyant bound of the thesis's Paper II.
+
+partition    the nested parts and their ports;  surroundings stands in for the network outside a part;
+views        which views a port has, and their cells;
+gains        what a set gains under each view;  erasure finds the lottery that it passes on;
+ledger       those figures together, and their worth at any prices;
+cluster      a part with all of these;  prices looks for the prices that give the lowest bound.
+"""
+
+from bayescout.bounds.clusters.cluster import Cluster, nested_clusters
+from bayescout.bounds.clusters.partition import Paths, partition
+from bayescout.bounds.clusters.prices import find_prices
+
+__all__ = ["Cluster", "Paths", "find_prices", "nested_clusters", "partition"]

@@ -1,0 +1,185 @@
+"""The lottery among views that says at least as much about a port as a cluster's observations do.
+
+Write the channel P(y | s) from the port's state s as a mixture Σ β(U) q(y | the part of s that U shows). Take the views
+from the smallest up. Of what is left of the table, take the minimum over the states in each of the view's cells. Its
+least sum over y is β(U). Scale every cell's minimum to that sum, and subtract it. The whole port gets what remains.
+
+Here y is the cluster's outcome together with whatever its other ports show it, since it passes that on too.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescout.bounds.clusters.views import Boundary, View
+from bayescout.measures.readings import TINY
+from bayescout.model.arrays import Floats, Ints
+from bayescout.runtime.jit import inlined_kernel, kernel
+from bayescout.runtime.lanes import WIDTH, larger, load, smaller, spread, store, workspace
+from bayescout.runtime.run import stop_if_due
+
+IMPOSSIBLE = -1
+
+
+class _Port(NamedTuple):
+    state: Ints  # for each state of the boundary, that of the port
+    inverse: Floats  # 1 / P(state of the port)
+    shown: Ints  # (context, state of the boundary): the cell that the other ports show
+    cell_start: Ints  # by view, but for the whole: its first cell, and then the count of all
+    member_start: Ints  # by cell
+    members: Ints  # states of the port
+
+
+class _Scratch(NamedTuple):
+    masses: Floats  # (state of the boundary, outcome), a set to a lane
+    channel: Floats  # (entry, outcome): what is left of P(outcome, shown | state of the port)
+    entry: Ints  # (shown, state of the port)
+    sums: Floats  # by cell of the view in hand
+    chances: Floats  # (context, view)
+
+
+class Lottery:
+    """For one port with these `views`. A *context* is what the cluster's other ports show it."""
+
+    def __init__(self, boundary: Boundary, views: Sequence[View], contexts: Sequence[View]) -> None:
+        state = boundary.cells(views[-1])
+        _, example = np.unique(state, return_index=True)
+        cells = np.array([boundary.cells(view)[example] for view in views[:-1]], np.int64).reshape(-1, len(example))
+        cell_start = np.cumsum([0, *map(boundary.count, views[:-1])])
+        numbered = (cells + cell_start[:-1, None]).ravel()
+        self._port = _Port(
+            state=state,
+            inverse=1 / np.maximum(np.bincount(state, boundary.chances), TINY),
+            shown=np.array([boundary.cells(context) for context in contexts]),
+            cell_start=cell_start,
+            member_start=np.append(0, np.bincount(numbered).cumsum()),
+            members=numbered.argsort(kind="stable") % len(example),
+        )
+        self.size = len(contexts) * len(views)
+        entries = sum(boundary.count(context | views[-1]) for context in contexts)
+        self.work = 2.0 * len(contexts) * len(state) + 3.0 * entries * len(views)  # for each outcome
+
+    def chances(self, masses: Floats, outcome_start: Ints) -> Floats:
+        """For each set, β by context and view. `masses` has P(outcome, state of the boundary), set after set."""
+        port = self._port
+        states = len(port.state)
+        outcomes = int(np.diff(outcome_start).max())
+        scratch = _Scratch(
+            masses=workspace(states * outcomes),
+            channel=workspace(states * outcomes),
+            entry=np.empty((port.shown.max() + 1, len(port.inverse)), np.int64),
+            sums=workspace(len(port.inverse)),
+            chances=workspace(self.size),
+        )
+        chances = np.empty((len(outcome_start) - 1, self.size))
+        stop_if_due()
+        _peel_sets(port, masses, outcome_start, scratch, chances)
+        return chances
+
+
+@kernel
+def _peel_sets(port: _Port, masses: Floats, outcome_start: Ints, scratch: _Scratch, out: Floats) -> None:
+    """A set with fewer outcomes than another in its lanes is filled up with outcomes that never occur."""
+    views = len(port.cell_start)
+    for block in range(0, len(out), WIDTH):
+        lanes = min(WIDTH, len(out) - block)
+        outcomes = 0
+        for lane in range(lanes):
+            outcomes = max(outcomes, outcome_start[block + lane + 1] - outcome_start[block + lane])
+        for lane in range(lanes):
+            for outcome in range(outcomes):
+                row = outcome_start[block + lane] + outcome
+                occurs = row < outcome_start[block + lane + 1]
+                for state in range(len(port.state)):
+                    scratch.masses[state * outcomes + outcome, lane] = masses[row, state] if occurs else 0.0
+
+        for context in range(len(port.shown)):
+            shown = _fill_channel(port, context, outcomes, scratch)
+            remainder = spread(scratch.sums, 1.0)
+            for view in range(views - 1):
+                _peel(port, view, shown, outcomes, scratch, context * views + view)
+                remainder -= load(scratch.chances, context * views + view)
+            store(scratch.chances, context * views + views - 1, larger(remainder, 0.0))
+
+        for lane in range(lanes):
+            for column in range(out.shape[1]):
+                out[block + lane, column] = scratch.chances[column, lane]
+
+
+@inlined_kernel
+def _fill_channel(port: _Port, context: int, outcomes: int, scratch: _Scratch) -> int:
+    """Gives the number of cells that the context shows."""
+    shown = port.shown[context]
+    count = 0
+    for cell in shown:
+        count = max(count, cell + 1)
+    for cell in range(count):
+        for state in range(len(port.inverse)):
+            scratch.entry[cell, state] = IMPOSSIBLE
+    entries = 0
+    for source in range(len(shown)):
+        state = port.state[source]
+        if scratch.entry[shown[source], state] == IMPOSSIBLE:
+            scratch.entry[shown[source], state] = entries * outcomes
+            for outcome in range(outcomes):
+                store(scratch.channel, entries * outcomes + outcome, 0.0)
+            entries += 1
+        row = scratch.entry[shown[source], state]
+        for outcome in range(outcomes):
+            chance = load(scratch.masses, source * outcomes + outcome) * port.inverse[state]
+            store(scratch.channel, row + outcome, load(scratch.channel, row + outcome) + chance)
+    return count
+
+
+@inlined_kernel
+def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, place: int) -> None:
+    """Take one view's share out of the channel, and put its chance in this place."""
+    first = port.cell_start[view]
+    cells = port.cell_start[view + 1] - first
+    chance = spread(scratch.sums, 1.0)
+    for cell in range(cells):
+        members = port.members[port.member_start[first + cell] : port.member_start[first + cell + 1]]
+        total = spread(scratch.sums, 0.0)
+        for other in range(shown):
+            rows = scratch.entry[other]
+            if _all_possible(rows, members):
+                for outcome in range(outcomes):
+                    total += _least(scratch.channel, rows, members, outcome)
+        store(scratch.sums, cell, total)
+        chance = smaller(chance, total)
+    store(scratch.chances, place, chance)
+
+    is_taken = False
+    for lane in range(WIDTH):
+        is_taken |= scratch.chances[place, lane] > 0
+    if not is_taken or view == len(port.cell_start) - 2:  # only a later view would look at what is left
+        return
+    for cell in range(cells):
+        members = port.members[port.member_start[first + cell] : port.member_start[first + cell + 1]]
+        share = chance / larger(load(scratch.sums, cell), TINY)
+        for other in range(shown):
+            rows = scratch.entry[other]
+            if _all_possible(rows, members):
+                for outcome in range(outcomes):
+                    taken = share * _least(scratch.channel, rows, members, outcome)
+                    for member in members:
+                        left = load(scratch.channel, rows[member] + outcome) - taken
+                        store(scratch.channel, rows[member] + outcome, larger(left, 0.0))
+
+
+@inlined_kernel
+def _all_possible(rows: Ints, members: Ints) -> bool:
+    """If not, the minimum over these members is 0."""
+    possible = True
+    for member in members:
+        possible &= rows[member] != IMPOSSIBLE
+    return possible
+
+
+@inlined_kernel
+def _least(channel: Floats, rows: Ints, members: Ints, outcome: int) -> Floats:
+    least = load(channel, rows[members[0]] + outcome)
+    for at in range(1, len(members)):
+        least = smaller(least, load(channel, rows[members[at]] + outcome))
+    return least
