@@ -4,6 +4,7 @@ named        a file for each measure that has a name;  definition says what such
 terms        what every measure comes down to;  centring and scale say what its merits are measured from;
 scorer       the protocols;  choice picks among the *_scorer modules;  extender and singles score many sets at once;
 probe        one program and its readings: by sweep if it fits the memory limit, and otherwise by cutset;
+halves       scores sets that lie across a cut, from tables of their two halves;
 readings     the merits that kernels take;  losses has those that Python takes.
 """
 

@@ -10,7 +10,7 @@ import numpy as np
 from bayescout import engine
 from bayescout.measures.cutset import CutsetSweeper, chunk_size
 from bayescout.measures.queries import queries_of
-from bayescout.measures.readings import Readings, as_cells, kernel_weights, readings_of, table_readings
+from bayescout.measures.readings import Readings, as_cells, kernel_weights, readings_of, side_by_side, table_readings
 from bayescout.measures.sets import NO_WORLDS, count_outcomes, padded_sizes
 from bayescout.measures.sweep import OUTCOME_WORK, Batch, Sweeper, slots_of
 from bayescout.measures.terms import Kind, Measure, Term
@@ -96,6 +96,10 @@ class Probe:
     def cells(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
         """P(cell, outcome), or P(cell | outcome) if sampled: a row an outcome, and the readings' cells side by side."""
         return self._run(self._cell_readings, self._cell_start[-1], self._batch(sets, worlds, by_outcome=True))
+
+    def table(self, sets: Ints, chosen: Ints) -> Floats:
+        """A row for each outcome, with the chosen readings side by side: the cells of `Kind.CELLS`, or else a sum."""
+        return self._run(*side_by_side(self._readings, chosen), self._batch(sets, NO_WORLDS, by_outcome=True))
 
     def beliefs(self, sets: Ints, worlds: Ints = NO_WORLDS) -> list[Floats]:
         """`cells`, as a table for each reading."""

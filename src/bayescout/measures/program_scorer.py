@@ -22,6 +22,7 @@ class ProgramScorer:
             raise ValueError("A measure without terms needs no program. Use scorer_for.")
         self._observables = Observables(measure.graph, observable, given)
         self.observable = self._observables.variables
+        self.given = self._observables.given
         self._probe = Probe(measure, self.observable)
         beliefs = [table[0] for table in self._probe.beliefs(NOTHING)]
         self.measure = centred(measure, beliefs)

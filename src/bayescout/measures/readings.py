@@ -68,6 +68,42 @@ def table_readings(measure: Measure) -> Readings:
     return readings_of(measure, UNSPLIT, query_start=query_start, rows=np.arange(1, 1 + sum(sizes)))
 
 
+def plain_readings(kind: Kind, cells: Sequence[int]) -> Readings:
+    """Like `table_readings`, for beliefs of so many cells, of a kind that has no weights. All go into one column."""
+    zeros = np.zeros(len(cells), np.int64)
+    return Readings(
+        kind=zeros + kind.value,
+        cells=np.array(cells, np.int64),
+        splits=zeros + 1,
+        query=np.arange(len(cells)),
+        column=zeros,
+        weight_start=zeros,
+        actions=zeros,
+        weights=np.zeros(0),
+        query_start=np.array(list(accumulate(cells, initial=0))),
+        rows=np.arange(1, 1 + sum(cells)),
+    )
+
+
+def side_by_side(readings: Readings, chosen: Ints) -> tuple[Readings, int]:
+    """Only these readings, each into columns of its own; and the number of columns."""
+    kind = readings.kind[chosen]
+    cells = readings.cells[chosen]
+    splits = readings.splits[chosen]
+    widths = np.where(kind == Kind.CELLS.value, cells * splits, 1)
+    ends = widths.cumsum()
+    narrowed = readings._replace(
+        kind=kind,
+        cells=cells,
+        splits=splits,
+        query=readings.query[chosen],
+        column=ends - widths,
+        weight_start=readings.weight_start[chosen],
+        actions=readings.actions[chosen],
+    )
+    return narrowed, int(ends[-1])
+
+
 def as_cells(readings: Readings) -> Readings:
     """The same beliefs, but copied out side by side, with no merit taken."""
     widths = readings.cells * readings.splits
@@ -129,6 +165,10 @@ def take_readings(readings: Readings, first: int | np.int64, work: Floats, merit
                     payoff, _ = _weighted_sum(work, rows, belief, readings.weights, weight + action * cells)
                     best = larger(best, payoff)
                 total += best
+            elif kind == Kind.MEAN:
+                total += _weighted_sum(work, rows, belief, readings.weights, weight)[0]
+            elif kind == Kind.RATIO:
+                total += load(work, rows[belief.start]) / larger(load(work, rows[belief.start + splits]), TINY)
             elif kind == Kind.ERROR:
                 total += _likeliest(work, rows, belief)
             else:

@@ -42,16 +42,16 @@ class Observables:
     """The variables that a scorer's sets may hold. Those `given` are seen with every set."""
 
     def __init__(self, graph: Graph, observable: Iterable[int], given: Iterable[int] = ()) -> None:
-        self._given = sorted(given)
-        self.variables = sorted({*observable, *self._given})
+        self.given = sorted(given)
+        self.variables = sorted({*observable, *self.given})
         if self.variables and not 0 <= self.variables[0] <= self.variables[-1] < len(graph.sizes):
             raise ValueError(f"The graph has {len(graph.sizes)} variables, so it lacks some of {self.variables}.")
         self.sizes = padded_sizes(graph)
         self._is_allowed = np.zeros(len(self.sizes), bool)
         self._is_allowed[[*self.variables, -1]] = True
-        if self._given:
+        if self.given:
             self._unless_given = np.arange(len(self.sizes), dtype=np.int32)
-            self._unless_given[[*self._given, -1]] = -1
+            self._unless_given[[*self.given, -1]] = -1
 
     def seen(self, sets: Ints) -> Ints:
         """The sets, checked, each with the given variables first."""
@@ -66,10 +66,10 @@ class Observables:
         return count_outcomes(self.sizes, self._with_given(sets))
 
     def _with_given(self, sets: Ints) -> Ints:
-        if not self._given:
+        if not self.given:
             return sets
-        count = len(self._given)
+        count = len(self.given)
         seen = np.empty((len(sets), count + sets.shape[1]), np.int32)
-        seen[:, :count] = self._given
+        seen[:, :count] = self.given
         seen[:, count:] = self._unless_given[sets]
         return seen
