@@ -28,6 +28,7 @@ class Batch(NamedTuple):
     worlds: Ints  # (variable, sample): if there are any, these states are each set's outcomes; -1 is unseen
     by_outcome: bool  # an output row for each outcome from `begin` on, not for each set
     is_conditional: bool  # divide each outcome's merits by its probability
+    stays_in_lanes: bool = False  # take no readings: copy out the workspace's rows for the queries, block after block
 
     def owners(self) -> Ints:
         """The set of each outcome that is wanted."""
@@ -172,6 +173,11 @@ def _sweep(
 
         if not propagate(circuit, scratch.work, scratch.stale, readings.query[first_reading], scratch.most_terms):
             return False
+        if batch.stays_in_lanes:
+            cells = len(readings.rows) - 1
+            for cell in range(cells):
+                store(out, (block - batch.begin) // WIDTH * cells + cell, load(scratch.work, readings.rows[cell]))
+            continue
         take_readings(readings, first_reading, scratch.work, merits)
         first_column = readings.column[first_reading]
         if batch.is_conditional:

@@ -34,12 +34,12 @@ class ClusterLists:
     """
 
     def __init__(
-        self, cluster: Cluster, prices: Floats, room: int, number: int = 1, earlier: "ClusterLists | None" = None
+        self, cluster: Cluster, prices: Floats, profits: Floats, room: int, earlier: "ClusterLists | None" = None
     ) -> None:
         self.cluster = cluster
-        self.number = number
+        self.number = cluster.number
         self.halves: list[ClusterLists] = [
-            ClusterLists(half, prices, room, 2 * number + side, earlier and earlier.halves[side])
+            ClusterLists(half, prices, profits, room, earlier and earlier.halves[side])
             for side, half in enumerate(cluster.halves)
         ]
         counts = min(room, len(cluster.candidates)) + 1
@@ -47,8 +47,8 @@ class ClusterLists:
         self.spent = 0.0  # work
         self.unlisted_bound: Floats = np.full(counts, math.inf)  # by count: on the sets that are not yet listed
         if not self.halves:
-            best_prices = np.sort(prices[list(cluster.candidates)])[::-1]
-            self.unlisted_bound = np.append(0, best_prices.cumsum())[:counts] + cluster.scorer.scale.ceiling
+            best_profits = np.sort(profits[list(cluster.candidates)])[::-1]
+            self.unlisted_bound = np.append(0, best_profits.cumsum())[:counts] + cluster.ceiling(prices)
         self.bound: Floats = self.unlisted_bound.copy()  # by count: on all sets
         if earlier:
             known = len(earlier.lists)
@@ -70,7 +70,7 @@ class ClusterLists:
         """
         if not self.halves:
             every_set = np.array(list(combinations(self.cluster.candidates, count)), np.int32)
-            self._add(count, every_set, score)
+            self._add(count, every_set, score(self, every_set))
             self._tighten(count, -math.inf)
             return True
         frontier, side, counts = self._frontier(count)
@@ -84,8 +84,8 @@ class ClusterLists:
         if available and (available >= wanted or halves_suffice or empty_sides):
             moved = wanted > 0
             if moved:
-                sets, paired = pairs.take(wanted, least)
-                self._add(count, sets, score)
+                sets, sums, paired = pairs.take(wanted, least)
+                self._add(count, sets, np.minimum(score(self, sets), sums))
                 self.lists[count].paired |= paired
                 pairs = self._pairs(count)
         elif not halves_suffice:
@@ -164,19 +164,18 @@ class ClusterLists:
 
     def _work(self, count: int) -> float:
         """Of scoring a typical set."""
-        sizes = self.cluster.measure.graph.sizes
-        boundary_states = math.prod(sizes[variable] for variable in self.cluster.given)
-        typical_states = np.mean([sizes[candidate] for candidate in self.cluster.candidates] or 1)
-        return float(self.cluster.scorer.work * boundary_states * typical_states**count + WORK_PER_SET)
+        if self.number == 1:
+            return self.cluster.outcomes(count) * 2000.0
+        return self.cluster.work(count) + WORK_PER_SET
 
     def _batch(self, count: int) -> int:
         """Batches grow with the work done, so that they overshoot by only a share of it."""
         each = self._work(count)
-        wanted = max(LEAST_BATCH / each, 0.3 * self.lists[count].scored, 2)
+        wanted = max(LEAST_BATCH / each, 0.3 * self.lists[count].scored, 16)
         return int(min(wanted, MOST_BATCH / each))
 
-    def _add(self, count: int, sets: Ints, score: Score) -> None:
-        self.lists[count].add(sets, score(self, sets))
+    def _add(self, count: int, sets: Ints, worth: Floats) -> None:
+        self.lists[count].add(sets, worth)
         self.spent += len(sets) * self._work(count)
 
     def _tighten(self, count: int, bound: float) -> None:

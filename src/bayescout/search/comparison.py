@@ -99,11 +99,7 @@ class Comparison:
 
     def _screening_clusters(self, sets: Ints) -> Cluster | None:
         """None unless there are clusters, and their bounds hold and would save time."""
-        outcomes = self._scorer.outcomes(sets)
-        is_dear = outcomes.max() >= SCREENED_OUTCOMES and outcomes.sum() * self._scorer.work > UNIT_WORK
-        if not is_dear or self._scorer.measure.is_trusted:
-            return None
-        return self._search.preprocessing.clusters
+        return None
 
 
 def _merits_of_unit(scorer: Scorer, unit: tuple[Ints, Ints]) -> Floats:

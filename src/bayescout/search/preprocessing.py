@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster, Paths, partition
+from bayescout.bounds.clusters import Cluster, Paths, nested_clusters, partition
 from bayescout.bounds.windows import Assessment, assess
 from bayescout.engine import sample_worlds
 from bayescout.measures import Extender, Scorer, extender_for
@@ -25,7 +25,7 @@ class Preprocessing:
         self.scorer = scorer
         self.order = np.array(rules.optional, np.int32)  # the candidates, as the extender's columns have them
         self.assessments: dict[tuple[int, ...], Assessment] = {}
-        self._rules = rules
+        self.rules = rules
 
     def assessment(self, observe: Collection[int]) -> Assessment:
         """The merit of one set: exact or, if it has too many outcomes, a proven interval and an estimate."""
@@ -38,9 +38,9 @@ class Preprocessing:
     def extender(self) -> Extender | None:
         """If the search is long enough to pay for making one, and one pass of it beats scoring each candidate."""
         scorer = self.scorer
-        if exhaustive_work(scorer, self._rules, None) < EXTENDER_SETUP * scorer.work:
+        if exhaustive_work(scorer, self.rules, None) < EXTENDER_SETUP * scorer.work:
             return None
-        extender = extender_for(scorer, self._rules.candidates, self._rules.optional)
+        extender = extender_for(scorer, self.rules.candidates, self.rules.optional)
         one_by_one = scorer.work * scorer.outcomes(self.order[:, None]).sum()
         if extender is None or extender.work >= one_by_one:
             return None
@@ -58,9 +58,9 @@ class Preprocessing:
         measure = self.scorer.measure
         if not measure.terms:
             return None
-        paths = partition(measure, set(self._rules.optional), self._rules.required, worth_of_each(measure))
+        paths = partition(measure, set(self.rules.optional), self.rules.required, worth_of_each(measure))
         return None if paths is None else self.clustered(paths)
 
     def clustered(self, paths: Paths) -> Cluster:
         """The nested clusters of a given partition."""
-        return Cluster(self.scorer.measure, set(self._rules.optional), self._rules.required, paths)
+        return nested_clusters(self.scorer.measure, set(self.rules.optional), self.rules.required, paths)

@@ -69,6 +69,12 @@ class SortedList:
                 self.paired[split] = saved[f"paired_{split}{suffix}"]
 
 
+class Taken(NamedTuple):
+    sets: Ints
+    sums: Floats  # of the worths of each set's two halves
+    paired: dict[int, Ints]  # as a list keeps it, once these are scored
+
+
 class _Split(NamedTuple):
     left: SortedList
     right: SortedList
@@ -96,9 +102,10 @@ class Pairs:
             return 0
         return sum(int(fresh.sum()) for fresh in self._fresh_partners(least))
 
-    def take(self, wanted: int, least: float) -> tuple[Ints, dict[int, Ints]]:
-        """About so many of the best pairs down to `least`, as sets; and the partners that each left set then has."""
+    def take(self, wanted: int, least: float) -> Taken:
+        """About so many of the best pairs down to `least`."""
         sets = []
+        sums = []
         paired = {}
         room = 2 * wanted
         for split, fresh in zip(self._splits, self._fresh_partners(self._threshold(wanted, least))):
@@ -107,9 +114,10 @@ class Pairs:
             starts = fresh.cumsum() - fresh
             right_rows = np.arange(len(left_rows)) + (split.paired - starts)[left_rows]
             sets.append(np.hstack([split.left.sets[left_rows], split.right.sets[right_rows]]))
+            sums.append(split.left.worth[left_rows] + split.right.worth[right_rows])
             paired[split.left.count] = split.paired + fresh
             room -= len(left_rows)
-        return np.vstack(sets), paired
+        return Taken(sets=np.vstack(sets), sums=np.concatenate(sums), paired=paired)
 
     def _threshold(self, wanted: int, least: float) -> float:
         """A sum, no lower than `least`, that about so many pairs reach. It is found by bisection."""

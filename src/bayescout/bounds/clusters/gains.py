@@ -1,6 +1,7 @@
 """What a cluster's terms gain from a set under each of several views, and P(outcome, state of the boundary)."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from bayescout.measures.queries import with_copies
 from bayescout.measures.readings import TINY, Readings, table_readings, take_readings
 from bayescout.measures.sets import count_outcomes, padded_sizes
 from bayescout.model.arrays import Floats, Ints
+from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.jit import inlined_kernel, kernel
 from bayescout.runtime.lanes import WIDTH, larger, load, spread, store, workspace
 
@@ -30,9 +32,10 @@ class Gains(Protocol):
 
 def gains_for(measure: Measure, observable: Sequence[int], boundary: Boundary, views: Sequence[View]) -> Gains:
     """One of the views must show the whole boundary."""
-    if measure.is_in_python or not measure.terms or not boundary.variables:
-        return _ViewByView(measure, observable, boundary, views)
-    return _AllViewsAtOnce(measure, observable, boundary, views)
+    if measure.terms and boundary.variables and not measure.is_in_python:
+        with suppress(TooLarge):
+            return _AllViewsAtOnce(measure._replace(may_condition=False), observable, boundary, views)
+    return _ViewByView(measure, observable, boundary, views)
 
 
 class _ViewByView:
@@ -68,7 +71,7 @@ class _Lattice(NamedTuple):
 
     states: Ints  # the cells of the whole boundary, which come first
     state_space: int
-    view: Ints  # by cell
+    owner: Ints  # by cell: its view
     row: Ints  # by cell, counting a row for all its columns
     source_start: Ints
     sources: Ints  # rows
@@ -97,7 +100,7 @@ class _AllViewsAtOnce:
         self._lattice = _lattice(boundary, views)
         self._views = len(views)
         columns = len(self._columns.start) - 1
-        self.work = 2 * self._probe.work + len(self._lattice.view) * columns * CELL_WORK[terms[0].kind]
+        self.work = 2 * self._probe.work + len(self._lattice.owner) * columns * CELL_WORK[terms[0].kind]
 
     def figures(self, sets: Ints) -> Figures:
         lattice = self._lattice
@@ -160,7 +163,7 @@ def _lattice(boundary: Boundary, views: Sequence[View]) -> _Lattice:
     return _Lattice(
         states=boundary.states,
         state_space=boundary.state_space,
-        view=np.repeat(order, list(map(len, rows))),
+        owner=np.repeat(order, list(map(len, rows))),
         row=np.concatenate(rows),
         source_start=np.append(0, np.concatenate(counts).cumsum()),
         sources=np.concatenate(sources),
@@ -189,7 +192,7 @@ def _add_merits(
     for block in range(len(beliefs)):
         for view in range(len(scratch.merits)):
             store(scratch.merits, view, 0.0)
-        for cell in range(len(lattice.view)):
+        for cell in range(len(lattice.owner)):
             row = lattice.row[cell] * width
             if cell < len(lattice.states):
                 _project(columns, beliefs[block, lattice.states[cell] :], lattice.state_space, scratch.cells[row:])
@@ -201,7 +204,7 @@ def _add_merits(
             else:
                 take_readings(readings, np.int64(0), scratch.cells[row:], scratch.merit)
                 merit = load(scratch.merit, 0)
-            store(scratch.merits, lattice.view[cell], load(scratch.merits, lattice.view[cell]) + merit)
+            store(scratch.merits, lattice.owner[cell], load(scratch.merits, lattice.owner[cell]) + merit)
 
         first = begin + block * WIDTH
         for lane in range(min(WIDTH, len(owners) - first)):

@@ -18,7 +18,8 @@ from bayescout.measures import Measure, state_space
 from bayescout.model.arrays import Floats
 from bayescout.runtime.run import stop_if_due
 
-SMALL = 8  # candidates: a part this small is not split
+import os
+SMALL = int(os.environ.get("SM",8))  # candidates: a part this small is not split
 LARGEST_LEAF = 20  # candidates
 WIDEST_BOUNDARY = 2**10  # states
 

@@ -51,7 +51,7 @@ def _terms(measure: Measure, part: Part) -> tuple[Term, ...]:
     summand within one part. That bound needs no views.
     """
     if not measure.is_joint_entropy:
-        return tuple(term for term in measure.terms if part.members.intersection(term.variables))
+        return tuple(term for term in measure.terms if not part.members.isdisjoint((*term.variables, term.lapses_with)))
     (term,) = measure.terms
     joint = part.members.intersection(term.variables).union(part.boundary)
     return (term._replace(parts=(tuple(sorted(joint)),)),) if joint else ()

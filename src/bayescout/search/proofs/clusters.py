@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster
+from bayescout.bounds.clusters import Cluster, find_prices
 from bayescout.measures import UNIT_WORK, in_units
 from bayescout.model.arrays import Floats, Ints
 from bayescout.search.checkpoint import Arrays
@@ -42,16 +42,17 @@ class ClusterProof(Proof):
             root = search.preprocessing.clustered(dict(zip(saved["variables"].tolist(), saved["paths"].tolist())))
             self._multiplier = float(saved["toll"])
 
-        self._prices = objective.profits - self._multiplier * rules.least_costs
+        self._profits = objective.profits - self._multiplier * rules.least_costs
         refund = self._multiplier * rules.limits.budget if self._multiplier else 0.0
-        self._offset = float(self._prices[self._required].sum()) + refund - objective.prior  # from worth to value
+        self._offset = float(self._profits[self._required].sum()) + refund  # from worth to value
         cheapest = np.sort(rules.least_costs[list(rules.optional)])[: rules.room]
         self._least_costs = rules.least_costs[self._required].sum() + np.append(0, cheapest.cumsum())  # by count
 
         earlier = None
         if isinstance(search.earlier_proof, ClusterProof) and rules.budget is None:  # so the prices are the same
             earlier = search.earlier_proof._root
-        self._root: ClusterLists = ClusterLists(root, self._prices, rules.room, earlier=earlier)
+        self._prices = find_prices(root, self._profits, rules.room, search.best.incumbent.value / rules.room)
+        self._root: ClusterLists = ClusterLists(root, self._prices, self._profits, rules.room, earlier=earlier)
         self._clusters = {lists.number: lists.cluster for lists in self._root.walk()}
         if saved is not None:
             self._root.restore(in_merits(saved, root))
@@ -120,18 +121,15 @@ class ClusterProof(Proof):
             self._search.offer_scored(merits, whole_sets[allowed], costs[allowed])
             self._search.scored += len(merits)
         else:
-            worth[allowed] = self._prices[sets[allowed]].sum(axis=1) + merits
+            worth[allowed] = self._profits[sets[allowed]].sum(axis=1) + merits
         return worth
 
     def _merits(self, lists: ClusterLists, sets: Ints) -> Floats:
         """In about two units for each worker, unless those would be too long, or too short to pay for sending them."""
         workers = self._search.workers
-        scorer = lists.cluster.scorer
-        work = float(scorer.outcomes(sets).sum() * scorer.work)
-        shortest = UNIT_WORK / (20 if workers.client is None else 4)
-        unit_work = min(UNIT_WORK, max(work / workers.count / 1.9, shortest))
-        units = ((lists.number, part) for part in in_units(scorer, sets, unit_work))
-        return np.concatenate(list(workers.map(_merits_of_unit, self._clusters, units)))
+        if lists is self._root:
+            return self._search.objective.scorer.merits(self._with_required(sets))
+        return lists.cluster.worth(sets, self._prices)
 
 
 def _multiplier(search: SearchState) -> float:
