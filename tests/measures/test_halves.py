@@ -43,8 +43,8 @@ def test_every_pair_across_any_cut(monkeypatch, measure):
         sets = [(*first, *second) for first in left for second in right]
         halves = HalfScorer(pricing, [cut])
 
-        merits = halves.all_pairs(cut, as_sets(left), as_sets(right)).ravel()
-        error = pricing.error(cut, scorer.outcomes(as_sets(sets)).max())
+        table, error = halves.all_pairs(cut, as_sets(left), as_sets(right))
+        merits = table.ravel()
         assert np.abs(merits - scorer.merits(as_sets(sets))).max() <= error < 1e-6
         if not told:
             twin = Twin(network, keywords)

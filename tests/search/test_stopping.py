@@ -80,7 +80,7 @@ def test_any_method_can_be_cancelled(tmp_path, method):
 
 @pytest.mark.parametrize(
     ("proof", "method", "targets"),
-    [("exhaustive", "exhaustive", "S*"), ("clusters", "bounds", "S*"), ("branching", "bounds", "K1")],
+    [("halves", "exhaustive", "S*"), ("clusters", "bounds", "S*"), ("branching", "bounds", "K1")],
 )
 def test_a_cancelled_proof_is_saved_and_goes_on(tmp_path, proof, method, targets):
     path = tmp_path / "search.npz"

@@ -8,6 +8,7 @@ from bayescout.measures import Extender, Scorer, as_sets
 from bayescout.rules import Rules
 
 WORK_PER_SET = 1500.0  # of making a set and checking its rules
+SAMPLED_SETS = 256
 
 
 def exhaustive_work(scorer: Scorer, rules: Rules, extender: Extender | None) -> float:
@@ -27,3 +28,13 @@ def exhaustive_work(scorer: Scorer, rules: Rules, extender: Extender | None) -> 
 def count_sets(candidates: int, room: int) -> int:
     """Those of 1 to `room` members."""
     return sum(math.comb(candidates, size) for size in range(1, room + 1))
+
+
+def allowed_share(rules: Rules) -> float:
+    """Of the largest sets, by a seeded sample. The tree of sets spends nothing on the others."""
+    if rules.budget is None and not rules.groups and not rules.after:
+        return 1.0
+    shuffled = np.random.default_rng(0).permuted(np.tile(rules.optional, (SAMPLED_SETS, 1)), axis=1)
+    required = np.tile(np.array(rules.required, int), (SAMPLED_SETS, 1))
+    _, within, complete = rules.audit(np.hstack([required, shuffled[:, : rules.room]]))
+    return float(np.mean(within & complete))

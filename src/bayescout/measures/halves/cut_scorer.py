@@ -37,7 +37,7 @@ class CutScorer:
         if can_halve(scorer):
             self._pricing = Pricing(scorer)
             self._cut = Cutter(scorer).cut(left)
-            self._effort = self._pricing.form(self._cut).effort(self._cut)
+            self._effort = self._pricing.effort(self._cut)
             self._is_left = np.zeros(len(scorer.measure.graph.sizes) + 1, bool)
             self._is_left[list(self._cut.left)] = True
 

@@ -11,10 +11,11 @@ from bayescout.measures.halves.products import all_pairs, some_pairs
 from bayescout.measures.halves.tables import Tabulator
 from bayescout.measures.program_scorer import ProgramScorer
 from bayescout.measures.scorer import Scorer
-from bayescout.measures.sets import NOTHING, state_space
+from bayescout.measures.sets import state_space
 from bayescout.measures.terms import Kind
 from bayescout.measures.work import WORK_PER_SECOND
 from bayescout.model.arrays import Floats, Ints
+from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.rounding import EPSILON
 
 CALL_WORK = 3e-4 * WORK_PER_SECOND  # of one batch of pairs, in Python
@@ -33,7 +34,6 @@ class Pricing:
     def __init__(self, scorer: ProgramScorer) -> None:
         self.scorer = scorer
         self.usual_form = usual_form(scorer.measure)
-        self.contexts = float(scorer.outcomes(NOTHING)[0])
         self.most_numbers = min(MEMORY_SHARE * scorer.measure.memory_limit / 8, MOST_NUMBERS)
         self._shared: Shared | None = None
 
@@ -42,6 +42,9 @@ class Pricing:
             return self.usual_form
         self._shared = self._shared or Shared(self.scorer.measure)
         return self._shared
+
+    def effort(self, cut: Cut) -> Effort:
+        return self.form(cut).effort(cut)
 
     def work(self, effort: Effort, rows: float, outcomes: float) -> float:
         """Of one batch, whose halves have so many outcomes in all, and whose sets have so many."""
@@ -80,13 +83,18 @@ class HalfScorer:
         boundaries = (variable for cut in cuts for variable in pricing.form(cut).observed(cut))
         self._tabulator = Tabulator(pricing.scorer, pricing.usual_form.columns, boundaries)
 
-    def all_pairs(self, cut: Cut, left: Ints, right: Ints) -> Floats:
-        """The merit of each union, with a row for each left half and a column for each right one."""
+    def all_pairs(self, cut: Cut, left: Ints, right: Ints) -> tuple[Floats, float]:
+        """The merit of each union, with a row for each left half and a column for each right one; and their error."""
+        pricing = self._pricing
+        left_outcomes = pricing.scorer.outcomes(left)
+        right_outcomes = pricing.scorer.outcomes(right)
+        if (left_outcomes.sum() + right_outcomes.sum()) * pricing.effort(cut).row_size > pricing.most_numbers:
+            raise TooLarge("The tables of these halves would pass the memory limit.")
         products, left_offsets, right_offsets = self._factored(cut, left, right)
         merits = all_pairs(products)
         merits += np.reshape(left_offsets, (-1, 1))
         merits += right_offsets
-        return merits
+        return merits, pricing.error(cut, left_outcomes.max() * right_outcomes.max())
 
     def some_pairs(self, cut: Cut, left: Ints, right: Ints, left_rows: Ints, right_rows: Ints) -> Floats:
         """The same at these rows and columns only."""

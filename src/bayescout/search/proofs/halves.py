@@ -1,0 +1,147 @@
+"""Score every set, from tables of its halves."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bayescout.measures import UNIT_WORK, as_sets, members
+from bayescout.measures.halves import CALL_WORK, Cutter, HalfScorer, Pricing, can_halve
+from bayescout.runtime.errors import TooLarge
+from bayescout.runtime.workers import Workers
+from bayescout.search.blocks import Block, Division, Planner, blocks_of
+from bayescout.search.checkpoint import Arrays
+from bayescout.search.effort import allowed_share, count_sets, exhaustive_work
+from bayescout.search.proofs import Proof
+from bayescout.search.proofs.exhaustive import Exhaustive
+from bayescout.search.screening import Rectangle, Screen
+from bayescout.search.state import SearchState
+
+LEAST_WORK = 10 * CALL_WORK  # of scoring every set on its own: less would not pay for a plan
+LEAST_UNIT = UNIT_WORK / 5
+
+
+class _Plan(NamedTuple):
+    divisions: list[Division]
+    shapes: list[tuple[int, int]]  # of each block's rectangles
+    halves: HalfScorer | None
+
+
+_plans: WeakKeyDictionary[SearchState, _Plan] = WeakKeyDictionary()  # from `suits`, until the proof begins
+
+
+class Halves(Proof):
+    """Its progress is the number of rectangles that are done. A checkpoint also holds the plan that numbers them."""
+
+    name = "halves"
+    method = "exhaustive"
+    priority = 1
+
+    @staticmethod
+    def suits(search: SearchState) -> bool:
+        """Where the tree of sets would be gone through whole, if this is less work."""
+        with suppress(TooLarge):
+            plan = Exhaustive.suits(search) and _worthwhile_plan(search)
+            if plan:
+                _plans[search] = plan
+        return search in _plans
+
+    def __init__(self, search: SearchState, saved: Arrays | None) -> None:
+        rules = search.objective.rules
+        self._search = search
+        self._plan = _plans.pop(search) if saved is None else _saved_plan(search, saved)
+        self._blocks = [block for division in self._plan.divisions for block in blocks_of(rules, *division[:3])]
+        self._done = 0 if saved is None else int(saved["done"])
+        self._is_complete = False
+        self.total = count_sets(len(rules.optional), rules.room)
+
+    def complete(self) -> None:
+        search = self._search
+        screen = Screen(search.objective, self._plan.halves)
+        is_short = sum(division.work for division in self._plan.divisions) < LEAST_UNIT
+        workers = Workers(1) if is_short else search.workers
+        for entries, scored in workers.map(Screen.shortlist, screen, islice(self._rectangles(), self._done, None)):
+            search.best.offer(entries)
+            search.scored += scored
+            self._done += 1
+            search.tick()
+        self._is_complete = True
+
+    def bound(self) -> float:
+        return -math.inf if self._is_complete else math.inf
+
+    def state(self) -> Arrays:
+        divisions = self._plan.divisions
+        return {
+            "left": as_sets([division.left for division in divisions]),
+            "right": as_sets([division.right for division in divisions]),
+            "cut": as_sets([sorted(division.cut.left) if division.cut else [] for division in divisions]),
+            "work": np.array([division.work for division in divisions]),
+            "shapes": np.array(self._plan.shapes),
+            "done": self._done,
+        }
+
+    def _rectangles(self) -> Iterator[Rectangle]:
+        for block, (height, width) in zip(self._blocks, self._plan.shapes):
+            for rows in _runs(block.left.total, height):
+                for columns in _runs(block.right.total, width):
+                    yield Rectangle(block=block, rows=rows, columns=columns, cutoff=self._search.best.cutoff)
+
+
+def _worthwhile_plan(search: SearchState) -> _Plan | None:
+    scorer = search.objective.scorer
+    rules = search.objective.rules
+    one_by_one = exhaustive_work(scorer, rules, None)
+    if not (can_halve(scorer) and rules.room > 1 and LEAST_WORK < one_by_one < math.inf):
+        return None
+    pricing = Pricing(scorer)
+    planner = Planner(pricing, rules)
+    divisions = list(planner.divisions())
+    work = sum(division.work for division in divisions)
+    share = allowed_share(rules)
+    if len(divisions) == 1 or work > share * one_by_one:
+        return None
+    if work > LEAST_UNIT and work > share * exhaustive_work(scorer, rules, search.preprocessing.extender):
+        return None
+    unit = min(max(work / (16 * search.workers.count), LEAST_UNIT), UNIT_WORK)
+    blocks = (block for division in divisions for block in blocks_of(rules, *division[:3]))
+    shapes = [_shape(planner, block, unit) for block in blocks]
+    return _Plan(divisions, shapes, HalfScorer(pricing, (division.cut for division in divisions if division.cut)))
+
+
+def _saved_plan(search: SearchState, saved: Arrays) -> _Plan:
+    scorer = search.objective.scorer
+    assert can_halve(scorer)
+    cutter = Cutter(scorer)
+    divisions = [
+        Division(members(left), members(right), cutter.cut(members(cut)) if members(cut) else None, work)
+        for left, right, cut, work in zip(saved["left"], saved["right"], saved["cut"], saved["work"])
+    ]
+    halves = None
+    with suppress(TooLarge):  # the memory limit may be lower now
+        halves = HalfScorer(Pricing(scorer), (division.cut for division in divisions if division.cut))
+    return _Plan(divisions, saved["shapes"].tolist(), halves)
+
+
+def _shape(planner: Planner, block: Block, unit: float) -> tuple[int, int]:
+    """Rectangles of about a unit's work, as square as the block allows, so that each table serves the most sets."""
+    rows = block.left.total
+    columns = block.right.total
+    most_rows, most_columns = planner.most_halves(block)
+    sets = rows * columns * unit / planner.work(block)
+    width = min(max(math.sqrt(sets), sets / rows), most_columns, columns)
+    height = min(sets / width, most_rows)
+    return _evenly(rows, height), _evenly(columns, width)
+
+
+def _evenly(total: int, most: float) -> int:
+    """The length of equal runs of about so many at most."""
+    return math.ceil(total / math.ceil(total / max(most, 1)))
+
+
+def _runs(total: int, length: int) -> Iterator[range]:
+    return (range(start, min(start + length, total)) for start in range(0, total, length))
