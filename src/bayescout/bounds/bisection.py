@@ -1,6 +1,7 @@
 """Cut a hypergraph in two where it is thinnest, by annealing."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,29 +28,37 @@ class _Cut(NamedTuple):
     right_pins: Ints  # how many of those are on the right
 
 
+class Bisection(NamedTuple):
+    is_right: Bools  # for each item
+    ratio: float  # the price of the cut over the product of the loads
+
+
 def bisect(graph: Hypergraph) -> Bools | None:
-    """The side of each item, minimising the price of the cut over the product of the loads; None if none is fair."""
+    best = min(bisections(graph), key=lambda found: found.ratio, default=None)
+    return None if best is None else best.is_right
+
+
+def bisections(graph: Hypergraph, apart: Sequence[int] = ()) -> Iterator[Bisection]:
+    """The best fair cut of each restart that finds one. Two items may be kept `apart`."""
     random = np.random.default_rng(0)
     items = len(graph.load)
     steps = min(MOST_MOVES, items * (20 + 6 * items))
     item_of_pin = np.repeat(np.arange(items), np.diff(graph.net_start))
-    best_ratio = math.inf
-    best_sides = None
+    movable = np.delete(np.arange(items), list(apart))
     for restart in range(RESTARTS):
         is_right = random.random(items) < 0.5 if restart else np.arange(items) < items // 2
+        is_right[list(apart)] = np.arange(len(apart)) > 0
         cut = _Cut(
             is_right=is_right,
             pins=np.bincount(graph.nets, minlength=len(graph.price)),
             right_pins=np.bincount(graph.nets[is_right[item_of_pin]], minlength=len(graph.price)),
         )
-        moves = random.integers(items, size=steps)
+        moves = movable[random.integers(len(movable), size=steps)]
         luck = random.exponential(size=steps)
         sides = np.zeros(items, bool)
         ratio = _anneal(graph, cut, moves, luck, sides)
-        if ratio < best_ratio:
-            best_ratio = ratio
-            best_sides = sides
-    return best_sides
+        if ratio < math.inf:
+            yield Bisection(is_right=sides, ratio=ratio)
 
 
 @kernel

@@ -44,7 +44,9 @@ class ClusterLists:
         ]
         counts = min(room, len(cluster.candidates)) + 1
         self.lists = [SortedList(count) for count in range(counts)]
-        self.spent = 0.0  # work
+        self.spent = 0.0  # work, with all that it contains
+        self._effort = 0.0  # the work on its own bound
+        self._least_effort = 0.0  # among the clusters within it that last held its bound up
         self.unlisted_bound: Floats = np.full(counts, math.inf)  # by count: on the sets that are not yet listed
         if not self.halves:
             best_profits = np.sort(profits[list(cluster.candidates)])[::-1]
@@ -72,6 +74,7 @@ class ClusterLists:
             every_set = np.array(list(combinations(self.cluster.candidates, count)), np.int32)
             self._add(count, every_set, score(self, every_set))
             self._tighten(count, -math.inf)
+            self._effort = self._least_effort = self.spent
             return True
         frontier, side, counts = self._frontier(count)
         least = max(frontier, floor)
@@ -81,6 +84,8 @@ class ClusterLists:
         empty_sides = [at for at, half in enumerate(self.halves) if not len(half.lists[counts[at]].worth)]
         halves_suffice = frontier < floor or frontier == -math.inf  # the floor is -inf until the k-best list is full
         moved = True
+        spent = self.spent
+        waits = False
         if available and (available >= wanted or halves_suffice or empty_sides):
             moved = wanted > 0
             if moved:
@@ -89,8 +94,14 @@ class ClusterLists:
                 self.lists[count].paired |= paired
                 pairs = self._pairs(count)
         elif not halves_suffice:
-            empty_sides.sort(key=lambda at: self.halves[at].spent)
+            empty_sides.sort(key=lambda at: self.halves[at]._least_effort)
+            waits = bool(empty_sides)
             moved = self._descend_in_half(empty_sides or [side], counts, floor, score)
+        if waits:
+            self._least_effort = min(self.halves[at]._least_effort for at in empty_sides)
+        else:
+            self._effort += self.spent - spent
+            self._least_effort = self._effort
         before = self.unlisted_bound[count]
         self._tighten(count, max(frontier, pairs.best))
         return bool(moved or self.unlisted_bound[count] < before)
@@ -156,10 +167,11 @@ class ClusterLists:
             half = self.halves[side]
             beside = self.halves[1 - side].bound[counts[1 - side]]
             needed = min(floor - beside, half.unlisted_bound[counts[side]])  # whatever the rounding
+            spent = half.spent
             moved = half.descend(counts[side], needed, score)
+            self.spent += half.spent - spent
             if moved:
                 break
-        self.spent = max(self.spent, self.halves[0].spent + self.halves[1].spent)
         return moved
 
     def _work(self, count: int) -> float:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster
 from bayescout.measures import NO_WORLDS, UNIT_WORK, WORK_PER_SECOND, Extender, Scorer, as_sets, in_units
 from bayescout.model.arrays import Floats, Ints
 from bayescout.search.preprocessing import MOST_WORLDS
@@ -12,13 +11,13 @@ from bayescout.search.state import SearchState
 
 STEP_WORK = 0.3 * WORK_PER_SECOND  # past this, a step is judged on sampled worlds
 FEWEST_WORLDS = 128
-SCREENED_OUTCOMES = 512  # from here on, bounding a set is far cheaper than scoring it
+SCREENED_OUTCOMES = 512  # from here on, a set's two halves have far fewer
 
 Chosen = frozenset[int]
 
 
 class Compared(NamedTuple):
-    values: Floats  # exact, or all estimated on the same worlds
+    values: Floats  # exact; or all estimated on the same worlds, or all by what they add to the same base
     tolerances: Floats
 
 
@@ -40,9 +39,12 @@ class Comparison:
             extender = self._search.preprocessing.extender
         worlds = self._worlds(sets, extender)
         is_exact = not len(worlds)
+        preprocessing = self._search.preprocessing
         if extender and base is not None:
             merits = self._extended(extender, base, sets, worlds)
-        elif only_the_best and is_exact:
+        elif base is not None and not is_exact and preprocessing.neighbourhoods:
+            merits = objective.prior + preprocessing.neighbourhoods.added_merits(base, sets, self._merits)
+        elif only_the_best and is_exact and self._is_dear(sets) and preprocessing.paths:
             merits = self._screened(sets, costs)
         else:
             merits = self._merits(sets, worlds)
@@ -80,26 +82,22 @@ class Comparison:
         added = np.where(in_base, -1, sets).max(axis=1, initial=-1)
         return np.asarray(by_added[added])
 
-    def _screened(self, sets: Ints, costs: Floats) -> Floats:
-        """Score the first set, then the others in the order of their clairvoyant bounds, while those could win."""
-        clusters = self._screening_clusters(sets)
-        if clusters is None:
-            return self._merits(sets)
-        objective = self._objective
-        most_merits = np.sum([half.most_merit(sets) for half in clusters.halves], axis=0)
-        bounds = objective.value(most_merits, sets, costs) + objective.tolerance(most_merits, sets, costs)
-        merits = np.full(len(sets), -np.inf)
-        waiting = np.append(0, 1 + np.argsort(-bounds[1:], kind="stable"))
-        while len(waiting):
-            batch, waiting = np.split(waiting, [max(4, len(sets) // 8)])
-            merits[batch] = self._merits(sets[batch])
-            best = objective.value(merits, sets, costs).max()
-            waiting = waiting[bounds[waiting] >= best]
-        return merits
+    def _is_dear(self, sets: Ints) -> bool:
+        outcomes = self._scorer.outcomes(sets)
+        return bool(outcomes.max() >= SCREENED_OUTCOMES and outcomes.sum() * self._scorer.work > UNIT_WORK)
 
-    def _screening_clusters(self, sets: Ints) -> Cluster | None:
-        """None unless there are clusters, and their bounds hold and would save time."""
-        return None
+    def _screened(self, sets: Ints, costs: Floats) -> Floats:
+        """Score the first set, and those that could win by their merits from half-tables."""
+        objective = self._objective
+        cut_scorer = self._search.preprocessing.cut_scorer
+        rough = cut_scorer.merits(sets)
+        values = objective.value(rough, sets, costs)
+        margins = cut_scorer.error(sets) + objective.tolerance(rough, sets, costs)
+        could_win = values + margins >= (values - margins)[1:].max(initial=-np.inf)
+        could_win[0] = True
+        merits = np.full(len(sets), -np.inf)
+        merits[could_win] = self._merits(sets[could_win])
+        return merits
 
 
 def _merits_of_unit(scorer: Scorer, unit: tuple[Ints, Ints]) -> Floats:

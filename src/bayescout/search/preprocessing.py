@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster, Paths, nested_clusters, partition
+from bayescout.bounds.clusters import Paths, partition
 from bayescout.bounds.windows import Assessment, assess
 from bayescout.engine import sample_worlds
 from bayescout.measures import Extender, Scorer, extender_for
+from bayescout.measures.halves import CutScorer
 from bayescout.measures.singles import worth_of_each
 from bayescout.model.arrays import Ints
 from bayescout.rules import Rules
 from bayescout.search.effort import exhaustive_work
+from bayescout.search.neighbourhoods import Neighbourhoods
 
 EXTENDER_SETUP = 5000  # about as much work as this many outcomes
 MOST_WORLDS = 4096
@@ -53,14 +55,19 @@ class Preprocessing:
         return sample_worlds(measure.graph, measure.findings, MOST_WORLDS, seed=1, limit=measure.memory_limit)
 
     @cached_property
-    def clusters(self) -> Cluster | None:
-        """The whole network as nested clusters, if it comes apart."""
+    def paths(self) -> Paths | None:
+        """The network cut into nested parts, if it comes apart."""
         measure = self.scorer.measure
         if not measure.terms:
             return None
-        paths = partition(measure, set(self.rules.optional), self.rules.required, worth_of_each(measure))
-        return None if paths is None else self.clustered(paths)
+        return partition(measure, set(self.rules.optional), self.rules.required, worth_of_each(measure))
 
-    def clustered(self, paths: Paths) -> Cluster:
-        """The nested clusters of a given partition."""
-        return nested_clusters(self.scorer.measure, set(self.rules.optional), self.rules.required, paths)
+    @cached_property
+    def cut_scorer(self) -> CutScorer:
+        """Across the first cut of the `paths`, which must exist."""
+        assert self.paths
+        return CutScorer(self.scorer, [variable for variable, path in self.paths.items() if path.startswith("0")])
+
+    @cached_property
+    def neighbourhoods(self) -> Neighbourhoods | None:
+        return None if self.paths is None else Neighbourhoods(self.scorer.measure, self.paths)

@@ -100,7 +100,7 @@ class _AllViewsAtOnce:
         self._lattice = _lattice(boundary, views)
         self._views = len(views)
         columns = len(self._columns.start) - 1
-        self.work = 2 * self._probe.work + len(self._lattice.owner) * columns * CELL_WORK[terms[0].kind]
+        self.work = 3 * self._probe.work + len(self._lattice.owner) * columns * (2 + CELL_WORK[terms[0].kind])
 
     def figures(self, sets: Ints) -> Figures:
         lattice = self._lattice

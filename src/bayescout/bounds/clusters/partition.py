@@ -7,19 +7,20 @@ are the ports.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import chain
+import math
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.bounds.bisection import Hypergraph, bisect
+from bayescout.bounds.bisection import Hypergraph, bisections
 from bayescout.bounds.clairvoyance import MoralGraph
 from bayescout.measures import Measure, state_space
 from bayescout.model.arrays import Floats
 from bayescout.runtime.run import stop_if_due
 
 import os
-SMALL = int(os.environ.get("SM",8))  # candidates: a part this small is not split
+SMALL = int(os.environ.get("SM",10))  # candidates: a part this small is not split
 LARGEST_LEAF = 20  # candidates
 WIDEST_BOUNDARY = 2**10  # states
 
@@ -85,9 +86,7 @@ def partition(measure: Measure, candidates: Collection[int], required: Collectio
         stop_if_due()
         part, blocks = waiting.pop()
         load = sum(variable in candidates for variable in part.members)
-        halves = _halves(graph, part, blocks, candidates, price) if load > SMALL else ()
-        if any(state_space(measure.graph, half.boundary) > WIDEST_BOUNDARY for half in halves):
-            halves = ()
+        halves = _halves(measure, graph, part, blocks, candidates, price) if load > SMALL else ()
         if not halves and (load > LARGEST_LEAF or part.number == 1):
             return None
         waiting.extend((half, [block for block in blocks if block[0] in half.members]) for half in halves)
@@ -96,7 +95,7 @@ def partition(measure: Measure, candidates: Collection[int], required: Collectio
 
 
 def _halves(
-    graph: MoralGraph, part: Part, blocks: list[Block], candidates: Collection[int], price: Floats
+    measure: Measure, graph: MoralGraph, part: Part, blocks: list[Block], candidates: Collection[int], price: Floats
 ) -> tuple[Part, ...]:
     """Two halves with similar numbers of candidates and a cheap cut between them, or none."""
     nets = [*map(graph.variables, blocks), *(list(port.variables) for port in part.ports)]
@@ -108,11 +107,33 @@ def _halves(
         price=price[variables.astype(int)],
         load=np.array(loads),
     )
-    sides = bisect(hypergraph)
-    if sides is None:
-        return ()
-    right = {variable for block, is_right in zip(blocks, sides) if is_right for variable in block}
-    return part.halved(graph, right)
+    found = list(bisections(hypergraph))
+    if len(part.ports) > 1:
+        widest = sorted(range(len(blocks), len(nets)), key=lambda port: len(nets[port]))[-2:]
+        found += bisections(hypergraph, apart=widest)
+    best: tuple[Part, ...] = ()
+    least = math.inf
+    own = _cells(measure, part)
+    for is_right, ratio in {cut.is_right.tobytes(): cut for cut in found}.values():
+        halves = part.halved(graph, {variable for block in compress(blocks, is_right) for variable in block})
+        cells = max(_cells(measure, half) for half in halves)
+        cost = ratio * max(cells, FEW) ** GAMMA
+        if sum(loads) <= MID and cells > max(FEW * 3, own * 3):
+            continue
+        if cost < least and all(state_space(measure.graph, half.boundary) <= WIDEST_BOUNDARY for half in halves):
+            best = halves
+            least = cost
+    return best
+
+
+GAMMA = float(os.environ.get("GA", 0.15))
+FEW = float(os.environ.get("FEW", 700))
+MID = float(os.environ.get("MID", 13))
+
+
+def _cells(measure: Measure, part: Part) -> int:
+    """Of all the views of its boundary."""
+    return math.prod(measure.graph.sizes[variable] + 1 for variable in part.boundary)
 
 
 def _blocks(measure: Measure, variables: set[int]) -> list[Block]:

@@ -13,7 +13,7 @@ from bayescout.measures import Measure, joints
 from bayescout.model.arrays import Floats, Ints
 
 MOST_VIEWS = int(os.environ.get("MV", 17))  # of one port
-MOST_CHOICES = int(os.environ.get("MC", 512))  # of a view at each port of one cluster
+MOST_CHOICES = int(os.environ.get("MC", 8192))  # of a view at each port of one cluster
 
 View = frozenset[int]  # the variables that it shows
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster, find_prices
+from bayescout.bounds.clusters import Cluster, find_prices, nested_clusters
 from bayescout.measures import UNIT_WORK, in_units
 from bayescout.model.arrays import Floats, Ints
 from bayescout.search.checkpoint import Arrays
@@ -27,7 +27,7 @@ class ClusterProof(Proof):
     @staticmethod
     def suits(search: SearchState) -> bool:
         """If the network comes apart."""
-        return search.preprocessing.clusters is not None
+        return search.preprocessing.paths is not None
 
     def __init__(self, search: SearchState, saved: Arrays | None) -> None:
         objective = search.objective
@@ -35,8 +35,7 @@ class ClusterProof(Proof):
         self._search = search
         self._required = np.array(rules.required, np.int32)
         if saved is None:
-            root = search.preprocessing.clusters
-            assert root is not None
+            root = nested_clusters(objective.scorer.measure, set(rules.optional), rules.required, search.preprocessing.paths)
             self._multiplier = _multiplier(search)
         else:
             root = search.preprocessing.clustered(dict(zip(saved["variables"].tolist(), saved["paths"].tolist())))
@@ -99,7 +98,7 @@ class ClusterProof(Proof):
         if chosen is None:
             return
         guess = [*self._required.tolist(), *chosen]
-        if self._search.objective.rules.allows(guess):
+        if self._search.objective.rules.allows(guess) and len(guess) < 16:
             self._search.offer(guess)
 
     def _with_required(self, sets: Ints) -> Ints:
