@@ -1,56 +1,78 @@
 """Lazy k-best enumeration over nested clusters.
 
 For each count, a cluster lists the sets of that many of its candidates in falling order of worth, as far as anyone has
-asked. A set is worth no more than its parts are to the cluster's two halves, which are told their common boundary for
-free. So a cluster scores pairs from its halves' lists, highest sum first, and a set that it has scored is next in order
-once no unscored pair could beat it. The root has no boundary, and its worth is the true value.
+asked. A set is worth no more than its parts are to the cluster's two halves. So a cluster takes pairs from its halves'
+lists, highest sum first, and bounds each more tightly by the halves' regrets. It scores those whose bounds are highest,
+and a scored set is next in order once no other could beat it. The root has no ports, so its worth is the true value.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster
+from bayescout.bounds.clusters import Appraisal, Cluster
 from bayescout.measures import WORK_PER_SECOND
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.jit import kernel
+from bayescout.runtime.lanes import WIDTH
 from bayescout.search.checkpoint import Arrays
-from bayescout.search.sorted_lists import Pairs, SortedList
+from bayescout.search.pairs import Pairs
+from bayescout.search.sorted_lists import SortedList
 
 LEAST_BATCH = 0.003 * WORK_PER_SECOND  # less would not pay for choosing it
-MOST_BATCH = 0.5 * WORK_PER_SECOND
+MOST_BATCH = 0.5 * WORK_PER_SECOND  # for each worker
+GROWTH = 0.3  # a batch is this share of all before it, so that it overshoots by no more
 WORK_PER_SET = 2000.0
+PAIRS_PER_SET = 8  # that are taken for each that is to be scored
 
-Score = Callable[["ClusterLists", Ints], Floats]  # the worth of sets to a cluster; -inf for those not to be listed
+
+class Appraiser(Protocol):
+    """What the lists ask of the proof that keeps them."""
+
+    @property
+    def workers(self) -> int: ...
+
+    def ceilings(self, cluster: Cluster) -> Floats:
+        """By count: no set is worth more."""
+
+    def work(self, cluster: Cluster, count: int) -> float:
+        """Of scoring a typical set."""
+
+    def appraise(self, cluster: Cluster, sets: Ints) -> tuple[Ints, Appraisal]:
+        """Score the sets, and give the rows of those that need a place on the cluster's list."""
+
+
+class _Frontier(NamedTuple):
+    """The highest bound on a pair that has an unlisted part."""
+
+    bound: float
+    side: int  # of that part
+    counts: tuple[int, int]
 
 
 class ClusterLists:
-    """One cluster's lists, for each count up to `room`. A set's worth is its merit plus the sum of its `prices`.
-
-    The root has `number` 1, and the halves of n have 2n and 2n + 1. `earlier` is the same cluster's lists with the
-    same prices and less room, which these take over.
-    """
+    """One cluster's lists, for each count up to `room`. It takes over any `earlier` ones, which had less room."""
 
     def __init__(
-        self, cluster: Cluster, prices: Floats, profits: Floats, room: int, earlier: "ClusterLists | None" = None
+        self, cluster: Cluster, appraiser: Appraiser, room: int, earlier: "ClusterLists | None" = None
     ) -> None:
         self.cluster = cluster
-        self.number = cluster.number
+        self._appraiser = appraiser
         self.halves: list[ClusterLists] = [
-            ClusterLists(half, prices, profits, room, earlier and earlier.halves[side])
+            ClusterLists(half, appraiser, room, earlier and earlier.halves[side])
             for side, half in enumerate(cluster.halves)
         ]
         counts = min(room, len(cluster.candidates)) + 1
-        self.lists = [SortedList(count) for count in range(counts)]
-        self.spent = 0.0  # work, with all that it contains
-        self._effort = 0.0  # the work on its own bound
-        self._least_effort = 0.0  # among the clusters within it that last held its bound up
+        self.lists = [SortedList(count, cluster.own_views) for count in range(counts)]
+        self.spent = 0.0  # work, with that of all that it contains
+        self._effort = 0.0  # the work that went into its own bound, rather than into the best sets of its halves
+        self._least_effort = 0.0  # of the clusters within it that last held that bound up
         self.unlisted_bound: Floats = np.full(counts, math.inf)  # by count: on the sets that are not yet listed
         if not self.halves:
-            best_profits = np.sort(profits[list(cluster.candidates)])[::-1]
-            self.unlisted_bound = np.append(0, best_profits.cumsum())[:counts] + cluster.ceiling(prices)
+            self.unlisted_bound = appraiser.ceilings(cluster)[:counts]
         self.bound: Floats = self.unlisted_bound.copy()  # by count: on all sets
         if earlier:
             known = len(earlier.lists)
@@ -65,51 +87,53 @@ class ClusterLists:
         for half in self.halves:
             yield from half.walk()
 
-    def descend(self, count: int, floor: float, score: Score) -> bool:
+    def descend(self, count: int, floor: float) -> bool:
         """Take one step towards an unlisted bound below `floor`. False if sets of this count are too dear to score.
 
-        The step scores a batch of pairs if enough of them are known to be next, and otherwise descends in a half.
+        The bound is held up by unscored sets, by pairs that are yet to be taken, or by a half's unlisted sets.
         """
+        listed = self.lists[count]
         if not self.halves:
             every_set = np.array(list(combinations(self.cluster.candidates, count)), np.int32)
-            self._add(count, every_set, score(self, every_set))
+            self._score(count, every_set, np.full(len(every_set), math.inf))
             self._tighten(count, -math.inf)
-            self._effort = self._least_effort = self.spent
+            self._least_effort = self.spent
             return True
-        frontier, side, counts = self._frontier(count)
-        least = max(frontier, floor)
+
+        before = self.unlisted_bound[count]
+        spent = self.spent
+        frontier = self._frontier(count)
+        least = max(frontier.bound, floor)
         pairs = self._pairs(count)
         available = pairs.count_down_to(least)
-        wanted = self._batch(count) if available else 1
-        empty_sides = [at for at, half in enumerate(self.halves) if not len(half.lists[counts[at]].worth)]
-        halves_suffice = frontier < floor or frontier == -math.inf  # the floor is -inf until the k-best list is full
-        moved = True
-        spent = self.spent
-        waits = False
-        if available and (available >= wanted or halves_suffice or empty_sides):
-            moved = wanted > 0
-            if moved:
-                sets, sums, paired = pairs.take(wanted, least)
-                self._add(count, sets, np.minimum(score(self, sets), sums))
-                self.lists[count].paired |= paired
-                pairs = self._pairs(count)
-        elif not halves_suffice:
-            empty_sides.sort(key=lambda at: self.halves[at]._least_effort)
-            waits = bool(empty_sides)
-            moved = self._descend_in_half(empty_sides or [side], counts, floor, score)
-        if waits:
-            self._least_effort = min(self.halves[at]._least_effort for at in empty_sides)
+        ready = listed.unscored.count_down_to(max(least, pairs.best))
+        wanted = self._batch(count) if ready or available else 0
+        unknown: list[int] = []  # the sides whose best set is yet to be found
+        moved = wanted > 0
+        if ready >= wanted > 0 or (moved and not available):
+            self._score_next(count, min(ready, wanted))
+        elif moved:
+            sets, bounds, paired = pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(listed.unscored))), least)
+            listed.unscored.add(sets, bounds)
+            listed.paired |= paired
+            pairs = self._pairs(count)
+        elif not (ready or available) and frontier.bound >= floor and frontier.bound > -math.inf:
+            unknown = [side for side, half in enumerate(self.halves) if not len(half.lists[frontier.counts[side]])]
+            moved = self._descend_in_half(unknown or [frontier.side], frontier.counts, floor)
+
+        if unknown:
+            self._least_effort = min(self.halves[side]._least_effort for side in unknown)
         else:
             self._effort += self.spent - spent
             self._least_effort = self._effort
-        before = self.unlisted_bound[count]
-        self._tighten(count, max(frontier, pairs.best))
+        self._tighten(count, max(frontier.bound, pairs.best, listed.unscored.best))
         return bool(moved or self.unlisted_bound[count] < before)
 
     def best_guess(self, count: int) -> list[int] | None:
         """The set behind the present bound, unless part of it is still unknown."""
-        if len(self.lists[count].worth):
-            return list(self.lists[count].sets[0].tolist())
+        listed = self.lists[count]
+        if len(listed):
+            return list(listed.sets[listed.order[0]].tolist())
         if not self.halves:
             return None
         left, right = self.halves
@@ -124,18 +148,20 @@ class ClusterLists:
 
     def state(self) -> Arrays:
         """Of this cluster and all that it contains, for a checkpoint."""
-        state: Arrays = {f"level_{self.number}": self.unlisted_bound, f"top_{self.number}": self.bound}
+        number = self.cluster.number
+        state: Arrays = {f"level_{number}": self.unlisted_bound, f"top_{number}": self.bound}
         for listed in self.lists:
-            state |= listed.state(f"_{self.number}_{listed.count}")
+            state |= listed.state(f"_{number}_{listed.count}")
         for half in self.halves:
             state |= half.state()
         return state
 
     def restore(self, saved: Arrays) -> None:
-        self.unlisted_bound = saved[f"level_{self.number}"]
-        self.bound = saved[f"top_{self.number}"]
+        number = self.cluster.number
+        self.unlisted_bound = saved[f"level_{number}"]
+        self.bound = saved[f"top_{number}"]
         for listed in self.lists:
-            listed.restore(saved, f"_{self.number}_{listed.count}")
+            listed.restore(saved, f"_{number}_{listed.count}")
         for half in self.halves:
             half.restore(saved)
 
@@ -149,8 +175,7 @@ class ClusterLists:
         halves = [(left.lists[split], right.lists[count - split]) for split in self._splits(count).tolist()]
         return Pairs(halves, self.lists[count].paired)
 
-    def _frontier(self, count: int) -> tuple[float, int, tuple[int, int]]:
-        """The highest bound on a pair that has an unlisted part; the side of that part; and the counts of both."""
+    def _frontier(self, count: int) -> _Frontier:
         left, right = self.halves
         splits = self._splits(count)
         left_unlisted = left.unlisted_bound[splits] + right.bound[count - splits]
@@ -158,36 +183,40 @@ class ClusterLists:
         bounds = np.array([left_unlisted, right_unlisted])
         side, at = divmod(int(bounds.argmax()), len(splits))
         split = int(splits[at])
-        return float(bounds[side, at]), side, (split, count - split)
+        return _Frontier(bound=float(bounds[side, at]), side=side, counts=(split, count - split))
 
-    def _descend_in_half(self, sides: list[int], counts: tuple[int, int], floor: float, score: Score) -> bool:
-        """One step, in the first of these halves that can take one."""
-        moved = False
-        for side in sides:
+    def _descend_in_half(self, sides: list[int], counts: tuple[int, int], floor: float) -> bool:
+        """One step in one of these halves. Work lowers a bound less and less, so it goes where least has been done."""
+        for side in sorted(sides, key=lambda side: self.halves[side]._least_effort):
             half = self.halves[side]
             beside = self.halves[1 - side].bound[counts[1 - side]]
             needed = min(floor - beside, half.unlisted_bound[counts[side]])  # whatever the rounding
             spent = half.spent
-            moved = half.descend(counts[side], needed, score)
-            self.spent += half.spent - spent
-            if moved:
-                break
-        return moved
+            if half.descend(counts[side], needed):
+                self.spent += half.spent - spent
+                return True
+        return False
 
     def _work(self, count: int) -> float:
-        """Of scoring a typical set."""
-        if self.number == 1:
-            return self.cluster.outcomes(count) * 2000.0
-        return self.cluster.work(count) + WORK_PER_SET
+        return self._appraiser.work(self.cluster, count) + WORK_PER_SET
 
     def _batch(self, count: int) -> int:
-        """Batches grow with the work done, so that they overshoot by only a share of it."""
+        """How many sets to score at once; 0 if even one is too dear."""
         each = self._work(count)
-        wanted = max(LEAST_BATCH / each, 0.3 * self.lists[count].scored, 16)
-        return int(min(wanted, MOST_BATCH / each))
+        if each > MOST_BATCH:
+            return 0
+        wanted = max(LEAST_BATCH / each, GROWTH * self.lists[count].scored, WIDTH)
+        return int(min(wanted, self._appraiser.workers * MOST_BATCH / each))
 
-    def _add(self, count: int, sets: Ints, worth: Floats) -> None:
-        self.lists[count].add(sets, worth)
+    def _score_next(self, count: int, batch: int) -> None:
+        unscored = self.lists[count].unscored
+        self._score(count, unscored.rows[:batch], unscored.values[:batch])
+        unscored.take(batch)  # only now, since a stop can come during scoring
+
+    def _score(self, count: int, sets: Ints, bounds: Floats) -> None:
+        kept, appraisal = self._appraiser.appraise(self.cluster, sets)
+        self.lists[count].add(sets[kept], appraisal.at_most(bounds[kept]))
+        self.lists[count].scored += len(sets)
         self.spent += len(sets) * self._work(count)
 
     def _tighten(self, count: int, bound: float) -> None:
@@ -202,7 +231,7 @@ class ClusterLists:
         for changed in {count, *np.flatnonzero(self.unlisted_bound < before).tolist()}:
             listed = self.lists[changed]
             listed.release(self.unlisted_bound[changed])
-            self.bound[changed] = listed.worth[0] if len(listed.worth) else self.unlisted_bound[changed]
+            self.bound[changed] = listed.worth[0] if len(listed) else self.unlisted_bound[changed]
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster
 from bayescout.measures import Kind
+from bayescout.model.arrays import Floats
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.objective import Objective
 
@@ -27,14 +27,9 @@ def proof_holds(saved: Arrays, objective: Objective, best_value: float) -> bool:
     return tie <= 1e-6 * abs(best_value)
 
 
-def in_merits(saved: Arrays, cluster: Cluster, number: int = 1) -> Arrays:
-    """Version 1 measured a cluster's lists and levels down from its merit under perfect information."""
-    if saved["version"] > 1:
-        return saved
-    perfect = float(cluster.scorer.scale.perfect.sum())
-    lists = f"worth_{number}_", f"waiting_worth_{number}_"
-    keys = [key for key in saved if key in (f"level_{number}", f"top_{number}") or key.startswith(lists)]
-    saved = saved | {key: saved[key] + perfect for key in keys}
-    for turn, half in enumerate(cluster.halves):
-        saved = in_merits(saved, half, 2 * number + turn)
-    return saved
+def unlisted_gains(saved: Arrays, objective: Objective) -> Floats:
+    """Of a proof from clusters: by count, its bound on the unlisted sets. Its lists had no prices, and are of no use.
+
+    Version 1 measured that bound down from the merit under perfect information.
+    """
+    return np.asarray(saved["level_1"] + objective.scorer.scale.uncertainty.sum())

@@ -1,146 +1,130 @@
-"""Sets in falling order of worth, listed lazily; and the best pairs from two such lists."""
+"""Sets in falling order of worth, listed lazily."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bayescout.bounds.clusters import Appraisal
 from bayescout.model.arrays import Floats, Ints
 from bayescout.search.checkpoint import Arrays
 
-ROUNDING = 1e-15  # of a sum of two worths
+
+class Queue:
+    """Rows of numbers, in falling order of their `values`."""
+
+    def __init__(self, width: int) -> None:
+        self.rows: Ints = np.zeros((0, width), np.int32)
+        self.values: Floats = np.zeros(0)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def best(self) -> float:
+        return float(self.values[0]) if len(self) else -math.inf
+
+    def count_down_to(self, least: float) -> int:
+        """How many have at least this value."""
+        return len(self) - int(self.values[::-1].searchsorted(least))
+
+    def add(self, rows: Ints, values: Floats) -> None:
+        values = np.append(self.values, values)
+        order = np.argsort(-values, kind="stable")
+        self.rows = np.vstack([self.rows, rows], dtype=np.int32).take(order, axis=0)
+        self.values = values[order]
+
+    def take(self, count: int) -> tuple[Ints, Floats]:
+        """Remove the first so many."""
+        rows, self.rows = self.rows[:count], self.rows[count:]
+        values, self.values = self.values[:count], self.values[count:]
+        return rows, values
+
+    def state(self, name: str) -> Arrays:
+        return {f"{name}_rows": self.rows, f"{name}_values": self.values}
+
+    def restore(self, saved: Arrays, name: str) -> None:
+        self.rows = saved[f"{name}_rows"]
+        self.values = saved[f"{name}_values"]
 
 
 class SortedList:
-    """Sets of `count` members. `sets` and `worth` are in their final order; a scored set waits until it is next."""
+    """Sets of `count` members. Each is first `unscored`, then waits with its exact worth, and at last is listed.
 
-    def __init__(self, count: int) -> None:
+    Scored sets are numbered in turn. `order` and `worth` are those of the listed ones, and only ever grow at the end.
+    """
+
+    def __init__(self, count: int, views: int) -> None:
         self.count = count
-        self.sets: Ints = np.zeros((0, count), np.int32)
-        self.worth: Floats = np.zeros(0)
-        self.waiting_sets = self.sets
-        self.waiting_worth = self.worth
         self.paired: dict[int, Ints] = {}  # by the left half's count: each left set's number of partners so far
+        self.unscored = Queue(count)  # sets, by a bound on their worth
         self.scored = 0
+        self.order: Ints = np.zeros(0, np.int32)
+        self.worth: Floats = np.zeros(0)
+        self._waiting = Queue(1)  # their numbers
+        self._kept = 0  # of the scored sets; the arrays by number have room for more
+        self.sets: Ints = np.zeros((0, count), np.int32)
+        self.regrets: Floats = np.zeros((0, views))
+        self.chances: Floats = np.zeros((0, views))
 
-    def add(self, sets: Ints, worth: Floats) -> None:
-        """Let scored sets wait for their place. Those worth -inf get none."""
-        allowed = worth > -math.inf
-        self.waiting_sets = np.vstack([self.waiting_sets, sets[allowed]])
-        self.waiting_worth = np.append(self.waiting_worth, worth[allowed])
-        self.scored += len(sets)
+    def __len__(self) -> int:
+        return len(self.worth)
+
+    def add(self, sets: Ints, appraisal: Appraisal) -> None:
+        """Let scored sets wait for their place."""
+        numbers = np.arange(self._kept, self._kept + len(sets))
+        self.sets = _extended(self.sets, self._kept, sets)
+        self.regrets = _extended(self.regrets, self._kept, appraisal.regrets)
+        self.chances = _extended(self.chances, self._kept, appraisal.chances)
+        self._kept += len(sets)
+        self._waiting.add(numbers[:, None], appraisal.worth)
 
     def release(self, bound: float) -> None:
         """List the waiting sets that no unscored one can beat, given a bound on those."""
-        is_due = self.waiting_worth >= bound
-        due = np.flatnonzero(is_due)
-        if not len(due):
-            return
-        due = due[np.argsort(-self.waiting_worth[due], kind="stable")]
-        self.sets = np.vstack([self.sets, self.waiting_sets[due]])
-        self.worth = np.append(self.worth, self.waiting_worth[due])
-        self.waiting_sets = self.waiting_sets[~is_due]
-        self.waiting_worth = self.waiting_worth[~is_due]
+        if len(self._waiting) and self._waiting.best >= bound:
+            numbers, worth = self._waiting.take(self._waiting.count_down_to(bound))
+            self.order = np.append(self.order, numbers)
+            self.worth = np.append(self.worth, worth)
 
     def state(self, suffix: str) -> Arrays:
-        """For a checkpoint, under names that end in this suffix."""
-        if not self.scored:
+        """For a checkpoint, under names that hold this suffix."""
+        if not (self.scored or self.paired):
             return {}
         return {
-            f"sets{suffix}": self.sets,
-            f"worth{suffix}": self.worth,
-            f"waiting_sets{suffix}": self.waiting_sets,
-            f"waiting_worth{suffix}": self.waiting_worth,
             f"scored{suffix}": self.scored,
+            f"order{suffix}": self.order,
+            f"worth{suffix}": self.worth,
+            f"sets{suffix}": self.sets[: self._kept],
+            f"regrets{suffix}": self.regrets[: self._kept],
+            f"chances{suffix}": self.chances[: self._kept],
+            **self.unscored.state(f"unscored{suffix}"),
+            **self._waiting.state(f"waiting{suffix}"),
             **{f"paired_{split}{suffix}": partners for split, partners in self.paired.items()},
         }
 
     def restore(self, saved: Arrays, suffix: str) -> None:
         if f"scored{suffix}" not in saved:
             return
-        self.sets = saved[f"sets{suffix}"]
-        self.worth = saved[f"worth{suffix}"]
-        self.waiting_sets = saved[f"waiting_sets{suffix}"]
-        self.waiting_worth = saved[f"waiting_worth{suffix}"]
         self.scored = int(saved[f"scored{suffix}"])
+        self.order = saved[f"order{suffix}"]
+        self.worth = saved[f"worth{suffix}"]
+        self.sets = saved[f"sets{suffix}"]
+        self.regrets = saved[f"regrets{suffix}"]
+        self.chances = saved[f"chances{suffix}"]
+        self._kept = len(self.sets)
+        self.unscored.restore(saved, f"unscored{suffix}")
+        self._waiting.restore(saved, f"waiting{suffix}")
         for split in range(self.count + 1):
             if f"paired_{split}{suffix}" in saved:
                 self.paired[split] = saved[f"paired_{split}{suffix}"]
 
 
-class Taken(NamedTuple):
-    sets: Ints
-    sums: Floats  # of the worths of each set's two halves
-    paired: dict[int, Ints]  # as a list keeps it, once these are scored
-
-
-class _Split(NamedTuple):
-    left: SortedList
-    right: SortedList
-    paired: Ints  # for each left set: how many right sets, from the best on, it has been scored with
-
-
-class Pairs:
-    """The pairs of a listed left set and a listed right set that are yet to be scored. `best` is their highest sum."""
-
-    def __init__(self, halves: list[tuple[SortedList, SortedList]], paired: Mapping[int, Ints]) -> None:
-        self._splits: list[_Split] = []
-        self.best = -math.inf
-        for left, right in halves:
-            if len(left.worth) and len(right.worth):
-                earlier = paired.get(left.count, ())
-                partners = np.zeros(len(left.worth), np.int64)
-                partners[: len(earlier)] = earlier
-                self._splits.append(_Split(left=left, right=right, paired=partners))
-                next_partner = np.append(right.worth, -math.inf)[partners]
-                self.best = max(self.best, float((left.worth + next_partner).max()))
-
-    def count_down_to(self, least: float) -> int:
-        """How many have at least this sum."""
-        if self.best < least:
-            return 0
-        return sum(int(fresh.sum()) for fresh in self._fresh_partners(least))
-
-    def take(self, wanted: int, least: float) -> Taken:
-        """About so many of the best pairs down to `least`."""
-        sets = []
-        sums = []
-        paired = {}
-        room = 2 * wanted
-        for split, fresh in zip(self._splits, self._fresh_partners(self._threshold(wanted, least))):
-            fresh = np.diff(np.minimum(fresh.cumsum(), room), prepend=0)  # of very many ties, only some
-            left_rows = np.repeat(np.arange(len(fresh)), fresh)
-            starts = fresh.cumsum() - fresh
-            right_rows = np.arange(len(left_rows)) + (split.paired - starts)[left_rows]
-            sets.append(np.hstack([split.left.sets[left_rows], split.right.sets[right_rows]]))
-            sums.append(split.left.worth[left_rows] + split.right.worth[right_rows])
-            paired[split.left.count] = split.paired + fresh
-            room -= len(left_rows)
-        return Taken(sets=np.vstack(sets), sums=np.concatenate(sums), paired=paired)
-
-    def _threshold(self, wanted: int, least: float) -> float:
-        """A sum, no lower than `least`, that about so many pairs reach. It is found by bisection."""
-        lowest = min(left.worth[-1] + right.worth[-1] for left, right, _ in self._splits)
-        low = float(max(least, lowest))
-        high = self.best
-        above_low = self.count_down_to(low)
-        for _ in range(60):
-            if above_low <= 1.5 * wanted:
-                break
-            middle = (low + high) / 2
-            above_middle = self.count_down_to(middle)
-            if above_middle >= 0.7 * wanted:
-                low = middle
-                above_low = above_middle
-            else:
-                high = middle
-        return low
-
-    def _fresh_partners(self, least: float) -> Iterator[Ints]:
-        """For each split, and each of its left sets: how many new partners give at least this sum."""
-        least -= ROUNDING * abs(least)
-        for left, right, paired in self._splits:
-            slack = ROUNDING * (abs(left.worth[0]) + abs(right.worth[0]))
-            too_low = right.worth[::-1].searchsorted(least - slack - left.worth)
-            yield np.maximum(len(right.worth) - too_low - paired, 0)
+def _extended(array: NDArray[Any], used: int, rows: NDArray[Any]) -> NDArray[Any]:
+    """With these rows after the first so many. It doubles when it is full, so that no row is copied often."""
+    if used + len(rows) > len(array):
+        larger = np.empty_like(array, shape=(2 * used + len(rows), array.shape[1]))
+        larger[:used] = array[:used]
+        array = larger
+    array[used : used + len(rows)] = rows
+    return array

@@ -19,7 +19,8 @@ cluster      a part with all of these;  prices looks for the prices that give th
 """
 
 from bayescout.bounds.clusters.cluster import Cluster, nested_clusters
+from bayescout.bounds.clusters.ledger import Appraisal
 from bayescout.bounds.clusters.partition import Paths, partition
-from bayescout.bounds.clusters.prices import find_prices
+from bayescout.bounds.clusters.prices import falling_prices
 
-__all__ = ["Cluster", "Paths", "find_prices", "nested_clusters", "partition"]
+__all__ = ["Appraisal", "Cluster", "Paths", "falling_prices", "nested_clusters", "partition"]

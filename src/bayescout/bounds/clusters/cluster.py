@@ -46,12 +46,14 @@ class Cluster:
     def bookkeeper(self) -> Bookkeeper:
         return Bookkeeper(self.measure, sorted({*self.candidates, *self._required.tolist()}), self.trades)
 
-    def ledgers(self, sets: Ints) -> Floats:
-        required = np.broadcast_to(self._required, (len(sets), len(self._required)))
-        return self.bookkeeper.ledgers(np.hstack([required, sets]))
+    @property
+    def own_views(self) -> int:
+        """How many the cut offers that made this cluster."""
+        return len(self.trades[-1].buys.views) if self.trades else 1
 
-    def worth(self, sets: Ints, prices: Floats) -> Floats:
-        return self.bookkeeper.settle(self.ledgers(sets), prices).worth
+    def seen(self, sets: Ints) -> Ints:
+        """With its required members."""
+        return np.hstack([np.broadcast_to(self._required, (len(sets), len(self._required))), sets])
 
     def ceiling(self, prices: Floats) -> float:
         """No set is worth more."""

@@ -27,7 +27,21 @@ class Trade(NamedTuple):
 
 class Settlement(NamedTuple):
     worth: Floats
+    regrets: Floats  # as in an `Appraisal`
     slopes: Floats  # (set, price): the derivatives of the worth, for the prices at `Bookkeeper.places`
+
+
+class Appraisal(NamedTuple):
+    """Each set's worth, and what tightens its sum with that of a set across the cluster's last port."""
+
+    worth: Floats
+    regrets: Floats  # (set, view): how much less it is worth with this view there than with the one that suits it best
+    chances: Floats  # (set, view): the least chance that it passes this view on, whatever its other ports show
+
+    def at_most(self, bounds: Floats) -> "Appraisal":
+        """A lower bound comes from other lotteries than these, so it goes without regrets or chances."""
+        stands = (self.worth <= bounds)[:, None]
+        return Appraisal(np.minimum(self.worth, bounds), regrets=self.regrets * stands, chances=self.chances * stands)
 
 
 class _Choices(NamedTuple):
@@ -49,7 +63,8 @@ class Bookkeeper:
         self.views, gain = unions(offered)
         self._gains = gains_for(measure, observable, boundary, self.views)
         self._sizes = padded_sizes(measure.graph)
-        self._lotteries = []
+        self._lotteries: list[Lottery] = []
+        self._last_views = len(offered[-1]) if offered else 1
 
         ports = len(trades)
         first_price = np.cumsum([0, *(2 * len(views) for views in offered)])
@@ -86,11 +101,24 @@ class Bookkeeper:
         return ledgers
 
     def settle(self, ledgers: Floats, prices: Floats) -> Settlement:
-        settlement = Settlement(worth=np.empty(len(ledgers)), slopes=np.zeros((len(ledgers), len(self.places))))
+        settlement = Settlement(
+            worth=np.empty(len(ledgers)),
+            regrets=np.empty((len(ledgers), self._last_views)),
+            slopes=np.zeros((len(ledgers), len(self.places))),
+        )
         incomes = np.empty(len(self._choices.sale_price))
         costs = np.empty(len(self._choices.gain))
         _settle(self._choices, ledgers, prices[self.places], costs, incomes, settlement)
         return settlement
+
+    def appraise(self, sets: Ints, prices: Floats) -> Appraisal:
+        ledgers = self.ledgers(sets)
+        worth, regrets, _ = self.settle(ledgers, prices)
+        chances = np.ones((len(sets), 1))
+        if self._lotteries:
+            last = ledgers[:, -self._lotteries[-1].size :]
+            chances = last.reshape(len(sets), -1, self._last_views).min(axis=1)
+        return Appraisal(worth=worth, regrets=regrets, chances=chances)
 
 
 @kernel
@@ -115,6 +143,10 @@ def _settle(choices: _Choices, ledgers: Floats, prices: Floats, costs: Floats, i
             incomes[sale] = income
         best = 0
         most = -math.inf
+        by_view = out.regrets[row]  # the most with each view at the last port, which changes fastest
+        for view in range(len(by_view)):
+            by_view[view] = -math.inf
+        view = 0
         for choice in range(len(costs)):
             worth = ledger[choices.gain[choice]] - costs[choice]
             for port in range(ports):
@@ -122,6 +154,10 @@ def _settle(choices: _Choices, ledgers: Floats, prices: Floats, costs: Floats, i
             if worth > most:
                 most = worth
                 best = choice
+            by_view[view] = max(by_view[view], worth)
+            view = view + 1 if view + 1 < len(by_view) else 0
+        for view in range(len(by_view)):
+            by_view[view] = most - by_view[view]
         added = ledger[choices.gain[len(costs) - 1]] - ledger[choices.gain[0]]
         out.worth[row] = most + MARGIN * (turnover + abs(added))
 

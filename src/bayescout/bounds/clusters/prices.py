@@ -7,91 +7,82 @@ over sets is softened, so that sets near the top are pushed down too. New prices
 
 import math
 import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from bayescout.bounds.clusters.cluster import Cluster
 from bayescout.measures import WORK_PER_SECOND
-from bayescout.model.arrays import Floats, Ints
+from bayescout.model.arrays import Floats
 from bayescout.runtime.run import stop_if_due
+from bayescout.runtime.workers import Workers
 
-E = lambda n, d: float(os.environ.get(n, d))
-LEVELS = eval(os.environ.get("LV", "(12, 24, 48)"))  # the most candidates in a cluster of each partition whose bound is lowered
-ROUNDS = int(E("RO", 2))
-STEPS = int(E("ST", 100))  # in a round
-BEAM = int(E("BE", 2))
-POOL = int(E("PO", 12))  # sets of each size from each round
-STRIDE = E("SR", 0.05)  # at first, as a share of what a port is worth to a cluster that observes nothing
-SOFTNESS = E("SO", 0.05)  # as a share of what one observation gains
-BEAM_WORK = E("BW", 0.1) * WORK_PER_SECOND  # for one cluster and size
-
-
-class _Pool:
-    """The best sets that a cluster has found so far."""
-
-    def __init__(self, cluster: Cluster, profits: Floats, largest: int) -> None:
-        self.cluster = cluster
-        self._profits = profits
-        self._largest = largest
-        self.ledgers = cluster.ledgers(np.zeros((1, 0), np.int32))
-        self.sizes = np.zeros(1)
-        self.profits = np.zeros(1)
-
-    def grow(self, prices: Floats) -> None:
-        cluster = self.cluster
-        beam: list[frozenset[int]] = [frozenset()]
-        for size in range(1, self._largest + 1):
-            if BEAM * len(cluster.candidates) * cluster.work(size) > BEAM_WORK:
-                return
-            larger = {chosen | {other} for chosen in beam for other in cluster.candidates if other not in chosen}
-            sets = np.array(sorted(map(sorted, larger)), np.int32)
-            ledgers = cluster.ledgers(sets)
-            profits = self._profits[sets].sum(axis=1)
-            best = np.argsort(-cluster.bookkeeper.settle(ledgers, prices).worth - profits, kind="stable")[:POOL]
-            beam = list(map(frozenset, sets[best[:BEAM]].tolist()))
-            self.ledgers = np.vstack([self.ledgers, ledgers[best]])
-            self.sizes = np.append(self.sizes, np.full(len(best), size))
-            self.profits = np.append(self.profits, profits[best])
+E = lambda n, d: eval(os.environ.get(n, repr(d)))
+LEVELS = E("LV", (12, 24, 48))  # the bounds of these partitions are lowered: the most candidates in a cluster of each
+BEAM_SECONDS = E("BS", (0.005, 0.05))  # in each round: the most for one cluster's sets of one size
+BEAM = E("BE", 2)  # sets
+POOLED = E("PO", 12)  # sets of each size, from each round
+STEPS = E("ST", 60)  # in a round
+STRIDE = E("SR", 0.08)  # at first, as a share of what a port is worth to a cluster that observes nothing
+SOFTNESS = E("SO", 0.03)  # as a share of the most that one observation gains
 
 
-def find_prices(root: Cluster, profits: Floats, room: int, unit: float) -> Floats:
-    """For sets of up to `room` members, each of which brings its `profits`, and gains about one `unit`."""
+class _Pool(NamedTuple):
+    """Some of one cluster's sets."""
+
+    ledgers: Floats
+    sizes: Floats
+    profits: Floats
+
+    @staticmethod
+    def joined(pools: Sequence["_Pool"]) -> "_Pool":
+        return _Pool(*map(np.concatenate, zip(*pools)))
+
+
+class _Beam(NamedTuple):
+    """What one cluster is to search for."""
+
+    number: int
+    prices: Floats
+    profits: Floats
+    largest: int
+    most_work: float
+
+
+def falling_prices(clusters: Mapping[int, Cluster], profits: Floats, room: int, workers: Workers) -> Iterator[Floats]:
+    """Better and better prices, for sets of up to `room` members that each bring their `profits`. The first are 0."""
+    root = clusters[1]
     count = 1 + max((trade.buys.places[-1] for cluster in root.walk() for trade in cluster.trades), default=-1)
-    prices = np.zeros(count)
-    if not count or not unit > 0:
-        return prices
-    partitions = [[cluster for half in root.halves for cluster in _partition(half, most)] for most in LEVELS]
-    clusters = {cluster.number: cluster for partition in partitions for cluster in partition}
-    pools = {}
-    for number, cluster in clusters.items():
-        fair_share = room * len(cluster.candidates) / len(root.candidates)
-        pools[number] = _Pool(cluster, profits, min(math.ceil(E("FS", 1.5) * fair_share + 2), room, len(cluster.candidates)))
+    yield np.zeros(count)
+    if not count or not room:
+        return
+    levels = [[inner for half in root.halves for inner in _partition(half, most)] for most in LEVELS]
+    pools = {cluster: _empty_pool(cluster) for level in levels for cluster in level}
+    prices, strides = _first_prices(pools, count)
+    yield prices
 
-    strides = np.zeros(count)
-    for pool in pools.values():
-        gain_of = dict(zip(pool.cluster.bookkeeper.views, pool.ledgers[0]))
-        observed = pool.cluster.bookkeeper.views[0]
-        for buys, sells in pool.cluster.trades:
-            added = [gain_of[observed | view] - gain_of[observed] for view in buys.views]
-            prices[buys.places] = np.maximum(prices[buys.places], added)
-    for pool in pools.values():
-        for buys, sells in pool.cluster.trades:
-            strides[buys.places] = STRIDE * (prices[buys.places].max() + prices[sells.places].max()) / 2
-
-    multipliers = np.full(len(partitions), 0.8 * unit)
-    levels = [[pools[cluster.number] for cluster in partition] for partition in partitions]
-    for _ in range(ROUNDS):
-        for pool in pools.values():
-            pool.grow(prices)
+    multipliers = None
+    for seconds in BEAM_SECONDS:
+        beams = [
+            _Beam(cluster.number, prices, profits, _largest(cluster, root, room), seconds * WORK_PER_SECOND)
+            for cluster in pools
+        ]
+        for cluster, found in zip(list(pools), workers.map(_search, clusters, beams)):
+            pools[cluster] = _Pool.joined([pools[cluster], found])
+        unit = max(_best_single(cluster, pool, prices) for cluster, pool in pools.items())
+        if not unit > 0:
+            continue
+        if multipliers is None:
+            multipliers = np.full(len(levels), unit / 2)
         point = np.append(prices, multipliers)
-        adam = _Adam(np.append(strides, np.full(len(levels), STRIDE * unit)))
+        adam = _Adam(np.append(strides, np.full(len(levels), STRIDE * unit / 2)))
         for step in range(STEPS):
             stop_if_due()
-            point = np.maximum(point - (1 - step / STEPS) * adam.step(_slopes(levels, point, room, SOFTNESS * unit)), 0)
+            slopes = _slopes(levels, pools, point, room, SOFTNESS * unit)
+            point = np.maximum(point - (1 - step / STEPS) * adam.step(slopes), 0)
         prices, multipliers = np.split(point, [count])
-        if os.environ.get("V"):
-            print([round(sum((p.cluster.bookkeeper.settle(p.ledgers, prices).worth + p.profits - m * p.sizes).max() for p in level) + m * room, 3) for level, m in zip(levels, multipliers)], multipliers / unit)
-    return prices
+        yield prices
 
 
 def _partition(cluster: Cluster, most: int) -> list[Cluster]:
@@ -101,23 +92,79 @@ def _partition(cluster: Cluster, most: int) -> list[Cluster]:
     return [inner for half in cluster.halves for inner in _partition(half, most)]
 
 
-def _slopes(levels: list[list[_Pool]], point: Floats, room: int, softness: float) -> Floats:
+def _largest(cluster: Cluster, root: Cluster, room: int) -> int:
+    """The size of the largest sets that a cluster is likely to be asked for: well above its fair share."""
+    fair_share = room * len(cluster.candidates) / len(root.candidates)
+    return min(math.ceil(1.5 * fair_share + 2), room, len(cluster.candidates))
+
+
+def _empty_pool(cluster: Cluster) -> _Pool:
+    stop_if_due()
+    nothing = cluster.seen(np.zeros((1, 0), np.int32))
+    return _Pool(ledgers=cluster.bookkeeper.ledgers(nothing), sizes=np.zeros(1), profits=np.zeros(1))
+
+
+def _first_prices(pools: Mapping[Cluster, _Pool], count: int) -> tuple[Floats, Floats]:
+    """What each view adds for a cluster that observes nothing; and a stride for each price."""
+    prices = np.zeros(count)
+    for cluster, pool in pools.items():
+        views = cluster.bookkeeper.views
+        gain_under = dict(zip(views, pool.ledgers[0]))
+        for buys, _ in cluster.trades:
+            added = [gain_under[views[0] | view] - gain_under[views[0]] for view in buys.views]
+            prices[buys.places] = np.maximum(prices[buys.places], added)
+    strides = np.zeros(count)
+    for buys, sells in {trade for cluster in pools for trade in cluster.trades}:
+        strides[buys.places] = STRIDE * (prices[buys.places].max() + prices[sells.places].max()) / 2
+    return prices, strides
+
+
+def _search(clusters: Mapping[int, Cluster], beam: _Beam) -> _Pool:
+    """The best sets of each size that the beam meets. Single observations are always tried."""
+    cluster = clusters[beam.number]
+    bookkeeper = cluster.bookkeeper
+    found = [_empty_pool(cluster)]
+    bases: Collection[frozenset[int]] = [frozenset()]
+    for size in range(1, beam.largest + 1):
+        if size > 1 and BEAM * len(cluster.candidates) * cluster.work(size) > beam.most_work:
+            break
+        larger = {base | {other} for base in bases for other in cluster.candidates if other not in base}
+        sets = np.array(sorted(map(sorted, larger)), np.int32)
+        ledgers = bookkeeper.ledgers(cluster.seen(sets))
+        profits = beam.profits[sets].sum(axis=1)
+        best = np.argsort(-bookkeeper.settle(ledgers, beam.prices).worth - profits, kind="stable")[:POOLED]
+        bases = list(map(frozenset, sets[best[:BEAM]].tolist()))
+        found.append(_Pool(ledgers=ledgers[best], sizes=np.full(len(best), float(size)), profits=profits[best]))
+    return _Pool.joined(found)
+
+
+def _best_single(cluster: Cluster, pool: _Pool, prices: Floats) -> float:
+    """The most that one observation adds to the cluster's worth."""
+    worth = cluster.bookkeeper.settle(pool.ledgers, prices).worth
+    return float(worth[pool.sizes <= 1].max() - worth[0])
+
+
+def _slopes(
+    levels: Sequence[Sequence[Cluster]], pools: Mapping[Cluster, _Pool], point: Floats, room: int, softness: float
+) -> Floats:
     """Of the sum of the levels' bounds. The `point` has the prices, and then each level's multiplier."""
     slopes = np.zeros(len(point))
-    for at, pools in enumerate(levels, len(point) - len(levels)):
-        slopes[at] = room
-        for pool in pools:
-            bookkeeper = pool.cluster.bookkeeper
-            settlement = bookkeeper.settle(pool.ledgers, point)
-            values = settlement.worth + pool.profits - point[at] * pool.sizes
+    settlements = {cluster: cluster.bookkeeper.settle(pool.ledgers, point) for cluster, pool in pools.items()}
+    for multiplier, level in enumerate(levels, len(point) - len(levels)):
+        slopes[multiplier] = room
+        for cluster in level:
+            pool = pools[cluster]
+            values = settlements[cluster].worth + pool.profits - point[multiplier] * pool.sizes
             weights = np.exp((values - values.max()) / softness)
             weights /= weights.sum()
-            slopes[bookkeeper.places] += weights @ settlement.slopes
-            slopes[at] -= weights @ pool.sizes
+            slopes[cluster.bookkeeper.places] += weights @ settlements[cluster].slopes
+            slopes[multiplier] -= weights @ pool.sizes
     return slopes
 
 
 class _Adam:
+    """Each coordinate moves by about its stride, in the direction of its recent slopes."""
+
     def __init__(self, strides: Floats) -> None:
         self._strides = strides
         self._mean = np.zeros(len(strides))
@@ -126,4 +173,4 @@ class _Adam:
     def step(self, slopes: Floats) -> Floats:
         self._mean += 0.3 * (slopes - self._mean)
         self._square += 0.1 * (slopes**2 - self._square)
-        return self._strides * self._mean / (np.sqrt(self._square) + E("EP", 0.01))
+        return np.asarray(self._strides * self._mean / (np.sqrt(self._square) + 0.01))

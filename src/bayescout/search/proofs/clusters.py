@@ -1,20 +1,33 @@
 """A proof from nested clusters: lower the bound on the whole network's unlisted sets until it meets the cutoff."""
 
 import math
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.bounds.clusters import Cluster, find_prices, nested_clusters
-from bayescout.measures import UNIT_WORK, in_units
-from bayescout.model.arrays import Floats, Ints
+from bayescout.bounds.clusters import Cluster, Paths, falling_prices, nested_clusters
+from bayescout.measures import UNIT_WORK, as_sets, enumerable
+from bayescout.measures.halves import CutScorer
+from bayescout.model.arrays import Floats
+from bayescout.runtime.errors import OutOfTime
+from bayescout.runtime.run import current_run
+from bayescout.search.appraiser import ClusterAppraiser, Market
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.cluster_lists import ClusterLists
 from bayescout.search.heuristics import Heuristics
-from bayescout.search.migration import in_merits
+from bayescout.search.migration import unlisted_gains
 from bayescout.search.proofs import Proof
 from bayescout.search.state import SearchState
 
 FIRST_GUESS = 10 * UNIT_WORK  # spent before the set behind the bound is first tried as an incumbent
+PRICING_SHARE = 0.4  # of the time that is left
+
+
+class _Lists(NamedTuple):
+    paths: Paths
+    market: Market
+    root: ClusterLists
 
 
 class ClusterProof(Proof):
@@ -32,43 +45,33 @@ class ClusterProof(Proof):
     def __init__(self, search: SearchState, saved: Arrays | None) -> None:
         objective = search.objective
         rules = objective.rules
+        required = list(rules.required)
         self._search = search
-        self._required = np.array(rules.required, np.int32)
-        if saved is None:
-            root = nested_clusters(objective.scorer.measure, set(rules.optional), rules.required, search.preprocessing.paths)
-            self._multiplier = _multiplier(search)
-        else:
-            root = search.preprocessing.clustered(dict(zip(saved["variables"].tolist(), saved["paths"].tolist())))
-            self._multiplier = float(saved["toll"])
-
+        self._multiplier = _multiplier(search) if saved is None else float(saved["toll"])
         self._profits = objective.profits - self._multiplier * rules.least_costs
         refund = self._multiplier * rules.limits.budget if self._multiplier else 0.0
-        self._offset = float(self._profits[self._required].sum()) + refund  # from worth to value
+        self._offset = float(self._profits[required].sum()) + refund  # from worth to value
         cheapest = np.sort(rules.least_costs[list(rules.optional)])[: rules.room]
-        self._least_costs = rules.least_costs[self._required].sum() + np.append(0, cheapest.cumsum())  # by count
+        self._least_costs = rules.least_costs[required].sum() + np.append(0, cheapest.cumsum())  # by count
 
-        earlier = None
-        if isinstance(search.earlier_proof, ClusterProof) and rules.budget is None:  # so the prices are the same
-            earlier = search.earlier_proof._root
-        self._prices = find_prices(root, self._profits, rules.room, search.best.incumbent.value / rules.room)
-        self._root: ClusterLists = ClusterLists(root, self._prices, self._profits, rules.room, earlier=earlier)
-        self._clusters = {lists.number: lists.cluster for lists in self._root.walk()}
+        self._known = np.full(rules.room + 1, math.inf)  # by count: a bound on the worth, from lists that are gone
+        self._lists: _Lists | None = None
         if saved is not None:
-            self._root.restore(in_merits(saved, root))
+            self._restore(saved)
 
     def complete(self) -> None:
-        root = self._root
         next_guess = FIRST_GUESS
-        while True:
-            bounds = self._bounds()
+        while (bounds := self._bounds()).max() > -math.inf:
+            if self._lists is None:
+                self._lists = self._new_lists()
+                continue
+            root = self._lists.root
             count = int(bounds.argmax())
-            if bounds[count] == -math.inf:
-                return
             floor = min(self._search.best.cutoff.least - self._offset, root.unlisted_bound[count])
-            moved = root.descend(count, floor, self._score)
+            moved = root.descend(count, floor)
             if not moved or root.spent > next_guess:
                 next_guess = 2 * root.spent
-                self._offer_guess(count)
+                self._offer_guess(root.best_guess(count))
             self._search.tick()
             if not moved:
                 return
@@ -77,58 +80,77 @@ class ClusterProof(Proof):
         return float(self._bounds().max())
 
     def state(self) -> Arrays:
-        paths = self._root.cluster.paths
-        return {
-            "toll": self._multiplier,  # its name in stored files
-            "variables": np.array(list(paths)),
-            "paths": np.array(list(paths.values())),
-            **self._root.state(),
-        }
+        state: Arrays = {"toll": self._multiplier, "known": self._known}  # the multiplier's name in stored files
+        if self._lists:
+            state["variables"] = np.array(list(self._lists.paths))
+            state["paths"] = np.array(list(self._lists.paths.values()))
+            state["prices"] = self._lists.market.prices
+            state |= self._lists.root.state()
+        return state
+
+    def _restore(self, saved: Arrays) -> None:
+        if saved["version"] == 1:
+            self._known = unlisted_gains(saved, self._search.objective)
+            return
+        self._known = saved["known"]
+        if "prices" in saved:
+            paths = dict(zip(saved["variables"].tolist(), saved["paths"].tolist()))
+            self._lists = self._lists_of(paths, self._market(self._clusters(paths), saved["prices"]))
+            self._lists.root.restore(saved)
+
+    def _new_lists(self) -> _Lists:
+        """In a curve, the prices of the point before serve again. So do its lists, if the profits are the same."""
+        search = self._search
+        earlier = search.earlier_proof._lists if isinstance(search.earlier_proof, ClusterProof) else None
+        if earlier:
+            has_same_profits = search.objective.rules.budget is None
+            return self._lists_of(earlier.paths, earlier.market, earlier.root if has_same_profits else None)
+        paths = search.preprocessing.paths
+        assert paths is not None
+        clusters = self._clusters(paths)
+        return self._lists_of(paths, self._market(clusters, self._prices(clusters)))
+
+    def _clusters(self, paths: Paths) -> dict[int, Cluster]:
+        objective = self._search.objective
+        rules = objective.rules
+        root = nested_clusters(objective.scorer.measure, set(rules.optional), rules.required, paths)
+        return {cluster.number: cluster for cluster in root.walk()}
+
+    def _prices(self, clusters: dict[int, Cluster]) -> Floats:
+        """The best that can be found in a share of the time. They are for the loosest rules of a curve."""
+        search = self._search
+        run = current_run()
+        falling = falling_prices(clusters, self._profits, search.preprocessing.rules.room, search.workers)
+        found = [next(falling)]
+        with suppress(OutOfTime), run.part(PRICING_SHARE * run.seconds_left):
+            found.extend(falling)
+        return found[-1]
+
+    def _market(self, clusters: dict[int, Cluster], prices: Floats) -> Market:
+        cut_scorer = CutScorer(self._search.objective.scorer, clusters[2].members)
+        return Market(clusters=clusters, prices=prices, cut_scorer=cut_scorer)
+
+    def _lists_of(self, paths: Paths, market: Market, earlier: ClusterLists | None = None) -> _Lists:
+        appraiser = ClusterAppraiser(self._search, market, self._profits)
+        root = ClusterLists(market.clusters[1], appraiser, self._search.objective.rules.room, earlier)
+        return _Lists(paths=paths, market=market, root=root)
 
     def _bounds(self) -> Floats:
         """`bound`, for each count of optional members."""
-        bounds = self._offset + self._root.unlisted_bound
-        sizes = len(self._required) + np.arange(len(bounds))
+        worth = np.minimum(self._known, self._lists.root.unlisted_bound) if self._lists else self._known
+        bounds = self._offset + worth
+        sizes = len(self._search.objective.rules.required) + np.arange(len(bounds))
         is_open = self._search.best.cutoff.admits(bounds, self._least_costs, sizes)
         return np.where(is_open, bounds, -math.inf)
 
-    def _offer_guess(self, count: int) -> None:
+    def _offer_guess(self, chosen: list[int] | None) -> None:
         """The set behind the bound is often good, long before its turn to be scored."""
-        chosen = self._root.best_guess(count)
         if chosen is None:
             return
-        guess = [*self._required.tolist(), *chosen]
-        if self._search.objective.rules.allows(guess) and len(guess) < 16:
+        objective = self._search.objective
+        guess = [*objective.rules.required, *chosen]
+        if objective.rules.allows(guess) and enumerable(objective.scorer, as_sets([guess]))[0]:
             self._search.offer(guess)
-
-    def _with_required(self, sets: Ints) -> Ints:
-        required = np.broadcast_to(self._required, (len(sets), len(self._required)))
-        return np.hstack([required, sets])
-
-    def _score(self, lists: ClusterLists, sets: Ints) -> Floats:
-        """The worth of each set to a cluster. It is -inf for those that need no place on the cluster's list."""
-        is_root = lists is self._root
-        whole_sets = self._with_required(sets)
-        costs, allowed, complete = self._search.objective.rules.audit(whole_sets)
-        if is_root:  # elsewhere, another cluster may supply what a member must come after
-            allowed &= complete
-        worth = np.full(len(sets), -math.inf)
-        if not allowed.any():
-            return worth
-        merits = self._merits(lists, sets[allowed])
-        if is_root:  # the k-best list keeps these
-            self._search.offer_scored(merits, whole_sets[allowed], costs[allowed])
-            self._search.scored += len(merits)
-        else:
-            worth[allowed] = self._profits[sets[allowed]].sum(axis=1) + merits
-        return worth
-
-    def _merits(self, lists: ClusterLists, sets: Ints) -> Floats:
-        """In about two units for each worker, unless those would be too long, or too short to pay for sending them."""
-        workers = self._search.workers
-        if lists is self._root:
-            return self._search.objective.scorer.merits(self._with_required(sets))
-        return lists.cluster.worth(sets, self._prices)
 
 
 def _multiplier(search: SearchState) -> float:
@@ -136,8 +158,3 @@ def _multiplier(search: SearchState) -> float:
     if search.objective.rules.budget is None:
         return 0.0
     return Heuristics(search).shadow_price(search.best.incumbent.members)
-
-
-def _merits_of_unit(clusters: dict[int, Cluster], unit: tuple[int, Ints]) -> Floats:
-    number, sets = unit
-    return clusters[number].merits(sets)

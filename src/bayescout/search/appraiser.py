@@ -1,0 +1,100 @@
+"""Score the sets that the clusters' lists ask for, on every worker."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescout.bounds.clusters import Appraisal, Cluster
+from bayescout.measures import UNIT_WORK
+from bayescout.measures.halves import CutScorer
+from bayescout.model.arrays import Floats, Ints
+from bayescout.runtime.lanes import WIDTH
+from bayescout.search.state import SearchState
+
+
+class Market(NamedTuple):
+    """All that workers need to score any cluster's sets. It is sent to each of them once."""
+
+    clusters: Mapping[int, Cluster]  # by number
+    prices: Floats
+    cut_scorer: CutScorer  # for the root
+
+
+class ClusterAppraiser:
+    """A set's worth includes the `profits` of its members. The root's sets go to the search's k-best list instead."""
+
+    def __init__(self, search: SearchState, market: Market, profits: Floats) -> None:
+        self._search = search
+        self._market = market
+        self._profits = profits
+        self._root = market.clusters[1]
+
+    @property
+    def workers(self) -> int:
+        return self._search.workers.count
+
+    def ceilings(self, cluster: Cluster) -> Floats:
+        best_profits = np.sort(self._profits[list(cluster.candidates)])[::-1]
+        return np.append(0, best_profits.cumsum()) + cluster.ceiling(self._market.prices)
+
+    def work(self, cluster: Cluster, count: int) -> float:
+        if cluster is self._root:
+            return cluster.outcomes(count) * self._search.objective.scorer.work
+        return cluster.work(count)
+
+    def appraise(self, cluster: Cluster, sets: Ints) -> tuple[Ints, Appraisal]:
+        whole_sets = self._root.seen(sets)
+        costs, within_limits, complete = self._search.objective.rules.audit(whole_sets)
+        kept = np.flatnonzero(within_limits)  # another cluster may supply what a member must come after
+        if cluster is self._root:
+            allowed = within_limits & complete
+            self._offer(whole_sets[allowed], costs[allowed])
+            kept = kept[:0]
+        if not len(kept):
+            nothing = np.zeros((0, cluster.own_views))
+            return kept, Appraisal(worth=np.zeros(0), regrets=nothing, chances=nothing)
+        units = [(cluster.number, unit) for unit in self._units(sets[kept], self.work(cluster, sets.shape[1]))]
+        appraisals = self._search.workers.map(_appraise, self._market, units)
+        worth, regrets, chances = map(np.concatenate, zip(*appraisals))
+        return kept, Appraisal(worth + self._profits[sets[kept]].sum(axis=1), regrets=regrets, chances=chances)
+
+    def _offer(self, sets: Ints, costs: Floats) -> None:
+        """Half-tables rule most sets out. The others are scored as any set is, so that ties fall the same way."""
+        if not len(sets):
+            return
+        search = self._search
+        cut_scorer = self._market.cut_scorer
+        units = self._units(sets, cut_scorer.work(sets) / len(sets))
+        merits = np.concatenate(list(search.workers.map(_rough_merits, self._market, units)))
+        values = search.objective.value(merits, sets, costs)
+        margins = cut_scorer.error(sets) + search.objective.tolerance(merits, sets, costs)
+        cutoff = search.best.cutoff
+        lowest = np.sort(values - 2 * margins)[-cutoff.k] if len(sets) >= cutoff.k else -math.inf
+        could_enter = values + margins >= max(cutoff.least, lowest)
+        if could_enter.any():
+            search.offer_scored(search.objective.scorer.merits(sets[could_enter]), sets[could_enter], costs[could_enter])
+        search.scored += len(sets)
+
+    def _units(self, sets: Ints, each: float) -> list[Ints]:
+        """As many for each worker, unless they would be too short to pay for sending them."""
+        workers = self._search.workers
+        work = each * len(sets)
+        longest, shortest = (2, 1 / 20) if workers.client is None else (8, 1 / 4)
+        count = workers.count * math.ceil(work / workers.count / (longest * UNIT_WORK))
+        count = max(min(count, int(work / (shortest * UNIT_WORK))), 1)
+        size = math.ceil(len(sets) / count)
+        if size > WIDTH:
+            size = WIDTH * math.ceil(size / WIDTH)
+        return [sets[first : first + size] for first in range(0, len(sets), size)]
+
+
+def _appraise(market: Market, unit: tuple[int, Ints]) -> Appraisal:
+    number, sets = unit
+    cluster = market.clusters[number]
+    return cluster.bookkeeper.appraise(cluster.seen(sets), market.prices)
+
+
+def _rough_merits(market: Market, sets: Ints) -> Floats:
+    return market.cut_scorer.merits(sets)
