@@ -1,17 +1,21 @@
 """Score the sets that the clusters' lists ask for, on every worker."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from bayescout.bounds.clusters import Appraisal, Cluster
+from bayescout.bounds.clusters import Accounts, Cluster
 from bayescout.measures import UNIT_WORK
 from bayescout.measures.halves import CutScorer
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.lanes import WIDTH
 from bayescout.search.state import SearchState
+
+ACCOUNTS_SHARE = 0.25  # of the memory limit
+
+Answer = TypeVar("Answer")
 
 
 class Market(NamedTuple):
@@ -30,6 +34,7 @@ class ClusterAppraiser:
         self._market = market
         self._profits = profits
         self._root = market.clusters[1]
+        self._bytes_left = ACCOUNTS_SHARE * self._root.measure.memory_limit
 
     @property
     def workers(self) -> int:
@@ -44,21 +49,29 @@ class ClusterAppraiser:
             return cluster.outcomes(count) * self._search.objective.scorer.work
         return cluster.work(count)
 
-    def appraise(self, cluster: Cluster, sets: Ints) -> tuple[Ints, Appraisal]:
+    def worth(self, cluster: Cluster, sets: Ints) -> Floats:
         whole_sets = self._root.seen(sets)
-        costs, within_limits, complete = self._search.objective.rules.audit(whole_sets)
-        kept = np.flatnonzero(within_limits)  # another cluster may supply what a member must come after
-        if cluster is self._root:
-            allowed = within_limits & complete
-            self._offer(whole_sets[allowed], costs[allowed])
-            kept = kept[:0]
-        if not len(kept):
-            nothing = np.zeros((0, cluster.own_views))
-            return kept, Appraisal(worth=np.zeros(0), regrets=nothing, chances=nothing)
-        units = [(cluster.number, unit) for unit in self._units(sets[kept], self.work(cluster, sets.shape[1]))]
-        appraisals = self._search.workers.map(_appraise, self._market, units)
-        worth, regrets, chances = map(np.concatenate, zip(*appraisals))
-        return kept, Appraisal(worth + self._profits[sets[kept]].sum(axis=1), regrets=regrets, chances=chances)
+        costs, allowed, complete = self._search.objective.rules.audit(whole_sets)
+        worth = np.full(len(sets), -math.inf)
+        if cluster is self._root:  # elsewhere, another cluster may supply what a member must come after
+            self._offer(whole_sets[allowed & complete], costs[allowed & complete])
+        elif allowed.any():
+            parts = self._in_parallel(_worth, cluster, sets[allowed])
+            worth[allowed] = np.concatenate(parts) + self._profits[sets[allowed]].sum(axis=1)
+        return worth
+
+    def accounts(self, cluster: Cluster, sets: Ints) -> Accounts | None:
+        if not cluster.trades or self._bytes_left <= 0:
+            return None
+        accounts = Accounts.joined(self._in_parallel(_accounts, cluster, sets))
+        self._bytes_left -= accounts.bytes
+        return accounts._replace(worth=accounts.worth + self._profits[sets].sum(axis=1))
+
+    def _in_parallel(
+        self, work: Callable[[Market, tuple[int, Ints]], Answer], cluster: Cluster, sets: Ints
+    ) -> list[Answer]:
+        units = [(cluster.number, unit) for unit in self._units(sets, cluster.work(sets.shape[1]))]
+        return list(self._search.workers.map(work, self._market, units))
 
     def _offer(self, sets: Ints, costs: Floats) -> None:
         """Half-tables rule most sets out. The others are scored as any set is, so that ties fall the same way."""
@@ -90,10 +103,16 @@ class ClusterAppraiser:
         return [sets[first : first + size] for first in range(0, len(sets), size)]
 
 
-def _appraise(market: Market, unit: tuple[int, Ints]) -> Appraisal:
+def _worth(market: Market, unit: tuple[int, Ints]) -> Floats:
     number, sets = unit
     cluster = market.clusters[number]
-    return cluster.bookkeeper.appraise(cluster.seen(sets), market.prices)
+    return cluster.bookkeeper.settle(cluster.bookkeeper.ledgers(cluster.seen(sets)), market.prices).worth
+
+
+def _accounts(market: Market, unit: tuple[int, Ints]) -> Accounts:
+    number, sets = unit
+    cluster = market.clusters[number]
+    return cluster.bookkeeper.accounts(cluster.seen(sets), market.prices)
 
 
 def _rough_merits(market: Market, sets: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 For each count, a cluster lists the sets of that many of its candidates in falling order of worth, as far as anyone has
 asked. A set is worth no more than its parts are to the cluster's two halves. So a cluster takes pairs from its halves'
-lists, highest sum first, and bounds each more tightly by the halves' regrets. It scores those whose bounds are highest,
+lists, highest sum first, and bounds each more tightly by the halves' accounts. It scores those whose bounds are highest,
 and a scored set is next in order once no other could beat it. The root has no ports, so its worth is the true value.
 """
 
@@ -13,13 +13,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from bayescout.bounds.clusters import Appraisal, Cluster
+from bayescout.bounds.clusters import Accounts, Cluster, joint_worth
 from bayescout.measures import WORK_PER_SECOND
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.jit import kernel
 from bayescout.runtime.lanes import WIDTH
 from bayescout.search.checkpoint import Arrays
-from bayescout.search.pairs import Pairs
+from bayescout.search.pairs import Pairs, Taken
 from bayescout.search.sorted_lists import SortedList
 
 LEAST_BATCH = 0.003 * WORK_PER_SECOND  # less would not pay for choosing it
@@ -41,8 +41,11 @@ class Appraiser(Protocol):
     def work(self, cluster: Cluster, count: int) -> float:
         """Of scoring a typical set."""
 
-    def appraise(self, cluster: Cluster, sets: Ints) -> tuple[Ints, Appraisal]:
-        """Score the sets, and give the rows of those that need a place on the cluster's list."""
+    def worth(self, cluster: Cluster, sets: Ints) -> Floats:
+        """It is -inf for those that need no place on the cluster's list."""
+
+    def accounts(self, cluster: Cluster, sets: Ints) -> Accounts | None:
+        """None if they would be of no use, or if there is no memory left for them."""
 
 
 class _Frontier(NamedTuple):
@@ -66,7 +69,7 @@ class ClusterLists:
             for side, half in enumerate(cluster.halves)
         ]
         counts = min(room, len(cluster.candidates)) + 1
-        self.lists = [SortedList(count, cluster.own_views) for count in range(counts)]
+        self.lists = [SortedList(count) for count in range(counts)]
         self.spent = 0.0  # work, with that of all that it contains
         self._effort = 0.0  # the work that went into its own bound, rather than into the best sets of its halves
         self._least_effort = 0.0  # of the clusters within it that last held that bound up
@@ -113,9 +116,8 @@ class ClusterLists:
         if ready >= wanted > 0 or (moved and not available):
             self._score_next(count, min(ready, wanted))
         elif moved:
-            sets, bounds, paired = pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(listed.unscored))), least)
-            listed.unscored.add(sets, bounds)
-            listed.paired |= paired
+            for taken in pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(listed.unscored))), least):
+                self._queue(count, taken)
             pairs = self._pairs(count)
         elif not (ready or available) and frontier.bound >= floor and frontier.bound > -math.inf:
             unknown = [side for side, half in enumerate(self.halves) if not len(half.lists[frontier.counts[side]])]
@@ -133,7 +135,7 @@ class ClusterLists:
         """The set behind the present bound, unless part of it is still unknown."""
         listed = self.lists[count]
         if len(listed):
-            return list(listed.sets[listed.order[0]].tolist())
+            return list(listed.sets[0].tolist())
         if not self.halves:
             return None
         left, right = self.halves
@@ -208,15 +210,37 @@ class ClusterLists:
         wanted = max(LEAST_BATCH / each, GROWTH * self.lists[count].scored, WIDTH)
         return int(min(wanted, self._appraiser.workers * MOST_BATCH / each))
 
+    def _queue(self, count: int, taken: Taken) -> None:
+        """Let pairs wait to be scored, each under the lowest bound that its halves give."""
+        (left, left_places), (right, right_places), paired = taken
+        bounds = left.worth[left_places] + right.worth[right_places]
+        left_accounts = self.halves[0]._accounts(left, int(left_places.max()) + 1)
+        right_accounts = self.halves[1]._accounts(right, int(right_places.max()) + 1)
+        if left_accounts and right_accounts:
+            known = (left_places < len(left_accounts.worth)) & (right_places < len(right_accounts.worth))
+            together = joint_worth(left_accounts, left_places[known], right_accounts, right_places[known])
+            bounds[known] = np.minimum(bounds[known], together)
+        sets = np.hstack([left.sets.take(left_places, axis=0), right.sets.take(right_places, axis=0)])
+        self.lists[count].unscored.add(sets, bounds)
+        self.lists[count].paired[left.count] = paired
+
+    def _accounts(self, listed: SortedList, wanted: int) -> Accounts | None:
+        """Those of at least so many of the first sets, as far as the appraiser gives them."""
+        known = len(listed.accounts.worth) if listed.accounts else 0
+        if known < wanted:
+            more = listed.sets[known : max(wanted, known + WIDTH, int(known * (1 + GROWTH)))]
+            accounts = self._appraiser.accounts(self.cluster, more)
+            if accounts:
+                listed.accounts = Accounts.joined([listed.accounts, accounts]) if listed.accounts else accounts
+        return listed.accounts
+
     def _score_next(self, count: int, batch: int) -> None:
         unscored = self.lists[count].unscored
-        self._score(count, unscored.rows[:batch], unscored.values[:batch])
+        self._score(count, unscored.sets[:batch], unscored.values[:batch])
         unscored.take(batch)  # only now, since a stop can come during scoring
 
     def _score(self, count: int, sets: Ints, bounds: Floats) -> None:
-        kept, appraisal = self._appraiser.appraise(self.cluster, sets)
-        self.lists[count].add(sets[kept], appraisal.at_most(bounds[kept]))
-        self.lists[count].scored += len(sets)
+        self.lists[count].add(sets, np.minimum(self._appraiser.worth(self.cluster, sets), bounds))
         self.spent += len(sets) * self._work(count)
 
     def _tighten(self, count: int, bound: float) -> None:

@@ -13,6 +13,19 @@ from bayescout.search.sorted_lists import SortedList
 ROUNDING = 1e-15  # of a sum of two worths
 
 
+class Places(NamedTuple):
+    listed: SortedList
+    places: Ints
+
+
+class Taken(NamedTuple):
+    """Pairs from one left list and one right list."""
+
+    left: Places
+    right: Places
+    paired: Ints  # for each left set, its number of partners with these
+
+
 class _Split(NamedTuple):
     left: SortedList
     right: SortedList
@@ -39,27 +52,21 @@ class Pairs:
             return 0
         return sum(int(fresh.sum()) for fresh in self._fresh_partners(least))
 
-    def take(self, wanted: int, least: float) -> tuple[Ints, Floats, dict[int, Ints]]:
-        """About so many of the best down to `least`: as sets, a bound on each, and each left set's partners after."""
-        sets = []
-        bounds = []
-        paired = {}
+    def take(self, wanted: int, least: float) -> Iterator[Taken]:
+        """About so many of the best, down to `least`."""
         room = 2 * wanted
         for split, fresh in zip(self._splits, self._fresh_partners(self._threshold(wanted, least))):
             fresh = np.diff(np.minimum(fresh.cumsum(), room), prepend=0)  # of very many ties, only some
             left_places = np.repeat(np.arange(len(fresh)), fresh)
             starts = fresh.cumsum() - fresh
             right_places = np.arange(len(left_places)) + (split.paired - starts)[left_places]
-            left = split.left.order[left_places]
-            right = split.right.order[right_places]
-            sets.append(np.hstack([split.left.sets.take(left, axis=0), split.right.sets.take(right, axis=0)]))
-            sums = split.left.worth[left_places] + split.right.worth[right_places]
-            _deduct_regrets(sums, split.left.regrets, left, split.right.chances, right)
-            _deduct_regrets(sums, split.right.regrets, right, split.left.chances, left)
-            bounds.append(sums)
-            paired[split.left.count] = split.paired + fresh
-            room -= len(sums)
-        return np.vstack(sets), np.concatenate(bounds), paired
+            room -= len(left_places)
+            if len(left_places):
+                yield Taken(
+                    left=Places(split.left, left_places),
+                    right=Places(split.right, right_places),
+                    paired=split.paired + fresh,
+                )
 
     def _threshold(self, wanted: int, least: float) -> float:
         """A sum, no lower than `least`, that about so many pairs reach. It is found by bisection."""
@@ -106,11 +113,3 @@ def _count_partners(left: Floats, right: Floats, paired: Ints, least: float, out
         while partners and right[partners - 1] < least - left[place]:
             partners -= 1
         out[place] = max(partners - paired[place], 0)
-
-
-@kernel
-def _deduct_regrets(sums: Floats, regrets: Floats, buyers: Ints, chances: Floats, sellers: Ints) -> None:
-    """A half's worth assumes the view that suits it best, but it gets the other half's lottery."""
-    for pair in range(len(sums)):
-        for view in range(regrets.shape[1]):
-            sums[pair] -= chances[sellers[pair], view] * regrets[buyers[pair], view]

@@ -14,13 +14,13 @@ at least the gain of the whole set. With no prices this is the clairvoyant bound
 partition    the nested parts and their ports;  surroundings stands in for the network outside a part;
 views        which views a port has, and their cells;
 gains        what a set gains under each view;  erasure finds the lottery that it passes on;
-ledger       those figures together, and their worth at any prices;
+ledger       those figures together, and their worth at any prices;  accounts bounds a pair across one cut;
 cluster      a part with all of these;  prices looks for the prices that give the lowest bound.
 """
 
+from bayescout.bounds.clusters.accounts import Accounts, joint_worth
 from bayescout.bounds.clusters.cluster import Cluster, nested_clusters
-from bayescout.bounds.clusters.ledger import Appraisal
 from bayescout.bounds.clusters.partition import Paths, partition
 from bayescout.bounds.clusters.prices import falling_prices
 
-__all__ = ["Appraisal", "Cluster", "Paths", "falling_prices", "nested_clusters", "partition"]
+__all__ = ["Accounts", "Cluster", "Paths", "falling_prices", "joint_worth", "nested_clusters", "partition"]

@@ -46,11 +46,6 @@ class Cluster:
     def bookkeeper(self) -> Bookkeeper:
         return Bookkeeper(self.measure, sorted({*self.candidates, *self._required.tolist()}), self.trades)
 
-    @property
-    def own_views(self) -> int:
-        """How many the cut offers that made this cluster."""
-        return len(self.trades[-1].buys.views) if self.trades else 1
-
     def seen(self, sets: Ints) -> Ints:
         """With its required members."""
         return np.hstack([np.broadcast_to(self._required, (len(sets), len(self._required))), sets])

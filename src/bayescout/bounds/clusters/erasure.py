@@ -56,6 +56,7 @@ class Lottery:
             member_start=np.append(0, np.bincount(numbered).cumsum()),
             members=numbered.argsort(kind="stable") % len(example),
         )
+        self.views = len(views)
         self.size = len(contexts) * len(views)
         entries = sum(boundary.count(context | views[-1]) for context in contexts)
         self.work = 2.0 * len(contexts) * len(state) + 3.0 * entries * len(views)  # for each outcome

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayescout.bounds.clusters.accounts import Accounts
 from bayescout.bounds.clusters.erasure import Lottery
 from bayescout.bounds.clusters.gains import gains_for
 from bayescout.bounds.clusters.views import Boundary, Offer, unions
@@ -27,21 +28,8 @@ class Trade(NamedTuple):
 
 class Settlement(NamedTuple):
     worth: Floats
-    regrets: Floats  # as in an `Appraisal`
+    regrets: Floats  # (set, context and view at the last port), as in its `Accounts`
     slopes: Floats  # (set, price): the derivatives of the worth, for the prices at `Bookkeeper.places`
-
-
-class Appraisal(NamedTuple):
-    """Each set's worth, and what tightens its sum with that of a set across the cluster's last port."""
-
-    worth: Floats
-    regrets: Floats  # (set, view): how much less it is worth with this view there than with the one that suits it best
-    chances: Floats  # (set, view): the least chance that it passes this view on, whatever its other ports show
-
-    def at_most(self, bounds: Floats) -> "Appraisal":
-        """A lower bound comes from other lotteries than these, so it goes without regrets or chances."""
-        stands = (self.worth <= bounds)[:, None]
-        return Appraisal(np.minimum(self.worth, bounds), regrets=self.regrets * stands, chances=self.chances * stands)
 
 
 class _Choices(NamedTuple):
@@ -50,6 +38,7 @@ class _Choices(NamedTuple):
     gain: Ints  # by choice: its column of the ledger
     bought: Ints  # (choice, port): the price of its view
     sales: Ints  # (choice, port)
+    regret: Ints  # by choice: its context and view at the last port
     sale_start: Ints  # in the ledger, and then its length
     sale_price: Ints  # of its first view
 
@@ -64,23 +53,26 @@ class Bookkeeper:
         self._gains = gains_for(measure, observable, boundary, self.views)
         self._sizes = padded_sizes(measure.graph)
         self._lotteries: list[Lottery] = []
-        self._last_views = len(offered[-1]) if offered else 1
 
         ports = len(trades)
         first_price = np.cumsum([0, *(2 * len(views) for views in offered)])
         sales = np.empty((*gain.shape, ports), np.int64)
+        regret = np.zeros((), np.int64)
         sale_sizes: list[int] = []
         sale_price: list[int] = []
         for port, views in enumerate(offered):
             contexts, context = unions([*offered[:port], [frozenset()], *offered[port + 1 :]])
             self._lotteries.append(Lottery(boundary, views, contexts))
             sales[..., port] = len(sale_sizes) + context
+            if port == ports - 1:
+                regret = context * len(views) + np.arange(len(views))
             sale_sizes += [len(views)] * len(contexts)
             sale_price += [first_price[port] + len(views)] * len(contexts)
         self._choices = _Choices(
             gain=gain.ravel(),
             bought=np.array(list(np.ndindex(gain.shape)), np.int64) + first_price[:-1],
             sales=sales.reshape(gain.size, ports),
+            regret=regret.ravel(),
             sale_start=np.cumsum([len(self.views), *sale_sizes]),
             sale_price=np.array(sale_price, np.int64),
         )
@@ -103,7 +95,7 @@ class Bookkeeper:
     def settle(self, ledgers: Floats, prices: Floats) -> Settlement:
         settlement = Settlement(
             worth=np.empty(len(ledgers)),
-            regrets=np.empty((len(ledgers), self._last_views)),
+            regrets=np.empty((len(ledgers), self._choices.regret.max() + 1)),
             slopes=np.zeros((len(ledgers), len(self.places))),
         )
         incomes = np.empty(len(self._choices.sale_price))
@@ -111,14 +103,13 @@ class Bookkeeper:
         _settle(self._choices, ledgers, prices[self.places], costs, incomes, settlement)
         return settlement
 
-    def appraise(self, sets: Ints, prices: Floats) -> Appraisal:
+    def accounts(self, sets: Ints, prices: Floats) -> Accounts:
+        """There must be a port."""
         ledgers = self.ledgers(sets)
         worth, regrets, _ = self.settle(ledgers, prices)
-        chances = np.ones((len(sets), 1))
-        if self._lotteries:
-            last = ledgers[:, -self._lotteries[-1].size :]
-            chances = last.reshape(len(sets), -1, self._last_views).min(axis=1)
-        return Appraisal(worth=worth, regrets=regrets, chances=chances)
+        lottery = self._lotteries[-1]
+        shape = len(sets), -1, lottery.views
+        return Accounts.of(worth, regrets=regrets.reshape(shape), chances=ledgers[:, -lottery.size :].reshape(shape))
 
 
 @kernel
@@ -143,10 +134,9 @@ def _settle(choices: _Choices, ledgers: Floats, prices: Floats, costs: Floats, i
             incomes[sale] = income
         best = 0
         most = -math.inf
-        by_view = out.regrets[row]  # the most with each view at the last port, which changes fastest
-        for view in range(len(by_view)):
-            by_view[view] = -math.inf
-        view = 0
+        regrets = out.regrets[row]
+        for place in range(len(regrets)):
+            regrets[place] = -math.inf  # for now, the most that the set can be worth there
         for choice in range(len(costs)):
             worth = ledger[choices.gain[choice]] - costs[choice]
             for port in range(ports):
@@ -154,10 +144,9 @@ def _settle(choices: _Choices, ledgers: Floats, prices: Floats, costs: Floats, i
             if worth > most:
                 most = worth
                 best = choice
-            by_view[view] = max(by_view[view], worth)
-            view = view + 1 if view + 1 < len(by_view) else 0
-        for view in range(len(by_view)):
-            by_view[view] = most - by_view[view]
+            regrets[choices.regret[choice]] = max(regrets[choices.regret[choice]], worth)
+        for place in range(len(regrets)):
+            regrets[place] = most - regrets[place]
         added = ledger[choices.gain[len(costs) - 1]] - ledger[choices.gain[0]]
         out.worth[row] = most + MARGIN * (turnover + abs(added))
 
