@@ -53,7 +53,9 @@ def test_every_pair_across_any_cut(monkeypatch, measure):
         some = random.integers(len(sets), size=20)
         again = halves.some_pairs(cut, as_sets(left), as_sets(right), *np.divmod(some, len(right)))
         assert again == pytest.approx(merits[some], abs=1e-9)
-    assert forms >= {"variance": {Sided, Folded, Shared}, "entropy": {Sided, Shared}}.get(measure, {Sided})
+    assert forms >= {"variance": {Sided, Folded}, "entropy": {Sided, Shared}, "error": {Sided, Shared}}.get(
+        measure, {Sided}
+    )
 
 
 def across_a_basin(**keywords):

@@ -176,6 +176,17 @@ def propagate(circuit: Circuit, work: Floats, stale: Stale, first_query: int, mo
 
 
 @kernel
+def put_off_others(blocks: NDArray[Any], is_needed: Bools) -> None:
+    """Make `propagate` pass over each block on which no needed table depends."""
+    for at in range(len(blocks) - 1, -1, -1):
+        block = blocks[at]
+        if is_needed[block.table]:
+            is_needed[block.left_table] = is_needed[block.right_table] = True
+        else:
+            block.last_query = -1
+
+
+@kernel
 def trace(circuit: Circuit, work: Floats, chosen: Ints) -> None:
     """After a run of maxima: from a chosen cell of the last table, choose the cell of each table that gave it."""
     for at in range(len(circuit.blocks) - 1, -1, -1):

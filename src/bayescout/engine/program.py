@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.engine.circuit import LOG_MAXIMA, Circuit, Stale, run
+from bayescout.engine.circuit import LOG_MAXIMA, Circuit, Stale, put_off_others, run
 from bayescout.engine.compression import compress
 from bayescout.engine.conditioning import SAFE
 from bayescout.engine.layout import MEMORY_LIMIT, Layout, scaled
@@ -30,6 +30,7 @@ class Program(NamedTuple):
     query_rows: Ints  # the last is that of the empty query
     scale: float  # 1 / P(findings), in the row after the likelihoods
     tables: int
+    answers: Ints  # the table of each query
     operations: int
 
     def workspace(self, lanes: bool = True) -> Floats:
@@ -42,6 +43,14 @@ class Program(NamedTuple):
 
     def all_stale(self) -> Stale:
         return Stale(tables=np.zeros(self.tables, bool), blocks=np.ones(len(self.circuit.blocks), bool))
+
+    def narrowed(self, queries: Ints) -> Circuit:
+        """The circuit, with the steps that only other queries need put off. It can share a workspace with the whole."""
+        blocks = self.circuit.blocks.copy()
+        is_needed = np.zeros(self.tables, bool)
+        is_needed[self.answers[queries]] = True
+        put_off_others(blocks, is_needed)
+        return self.circuit._replace(blocks=blocks)
 
     @property
     def lane_bytes(self) -> int:
@@ -157,6 +166,7 @@ class Template:
             query_rows=place[layout.query_cells(self._likelihoods)].astype(np.int64),
             scale=1.0,
             tables=len(layout.base),
+            answers=layout.answers,
             operations=int(terms.sum()),
         )
         blank = _Blank(program=program, kept_constants=kept_constants, support=support)

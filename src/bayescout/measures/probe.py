@@ -10,7 +10,15 @@ import numpy as np
 from bayescout import engine
 from bayescout.measures.cutset import CutsetSweeper, chunk_size
 from bayescout.measures.queries import queries_of
-from bayescout.measures.readings import Readings, as_cells, kernel_weights, readings_of, side_by_side, table_readings
+from bayescout.measures.readings import (
+    Readings,
+    as_cells,
+    kernel_weights,
+    queries_read,
+    readings_of,
+    side_by_side,
+    table_readings,
+)
 from bayescout.measures.sets import NO_WORLDS, count_outcomes, padded_sizes
 from bayescout.measures.sweep import OUTCOME_WORK, Batch, Sweeper, slots_of
 from bayescout.measures.terms import Kind, Measure, Term
@@ -99,7 +107,11 @@ class Probe:
 
     def table(self, sets: Ints, chosen: Ints) -> Floats:
         """A row for each outcome, with the chosen readings side by side: the cells of `Kind.CELLS`, or else a sum."""
-        return self._run(*side_by_side(self._readings, chosen), self._batch(sets, NO_WORLDS, by_outcome=True))
+        readings, columns = side_by_side(self._readings, chosen)
+        sweeper = self._sweeper
+        if isinstance(sweeper, Sweeper):
+            sweeper = sweeper.narrowed(queries_read(self._readings, chosen))
+        return self._run(readings, columns, self._batch(sets, NO_WORLDS, by_outcome=True), sweeper)
 
     def beliefs(self, sets: Ints, worlds: Ints = NO_WORLDS) -> list[Floats]:
         """`cells`, as a table for each reading."""
@@ -140,7 +152,9 @@ class Probe:
             is_conditional=worlds.size > 0,
         )
 
-    def _run(self, readings: Readings, columns: int, batch: Batch) -> Floats:
+    def _run(
+        self, readings: Readings, columns: int, batch: Batch, sweeper: Sweeper | CutsetSweeper | None = None
+    ) -> Floats:
         rows = batch.end - batch.begin if batch.by_outcome else len(batch.sets)
         if batch.by_outcome and rows * columns > LARGEST_OUTPUT:
             raise TooLarge(
@@ -148,5 +162,5 @@ class Probe:
                 f"{in_bytes(8 * rows * columns)}. Observe fewer variables."
             )
         out = np.zeros((rows, columns))
-        self._sweeper.add(readings, batch, out)
+        (sweeper or self._sweeper).add(readings, batch, out)
         return out

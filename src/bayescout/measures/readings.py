@@ -68,23 +68,6 @@ def table_readings(measure: Measure) -> Readings:
     return readings_of(measure, UNSPLIT, query_start=query_start, rows=np.arange(1, 1 + sum(sizes)))
 
 
-def plain_readings(kind: Kind, cells: Sequence[int]) -> Readings:
-    """Like `table_readings`, for beliefs of so many cells, of a kind that has no weights. All go into one column."""
-    zeros = np.zeros(len(cells), np.int64)
-    return Readings(
-        kind=zeros + kind.value,
-        cells=np.array(cells, np.int64),
-        splits=zeros + 1,
-        query=np.arange(len(cells)),
-        column=zeros,
-        weight_start=zeros,
-        actions=zeros,
-        weights=np.zeros(0),
-        query_start=np.array(list(accumulate(cells, initial=0))),
-        rows=np.arange(1, 1 + sum(cells)),
-    )
-
-
 def side_by_side(readings: Readings, chosen: Ints) -> tuple[Readings, int]:
     """Only these readings, each into columns of its own; and the number of columns."""
     kind = readings.kind[chosen]
@@ -104,6 +87,14 @@ def side_by_side(readings: Readings, chosen: Ints) -> tuple[Readings, int]:
     return narrowed, int(ends[-1])
 
 
+def queries_read(readings: Readings, chosen: Ints) -> Ints:
+    """By the chosen readings. Each has the queries up to the next one's first, and the last query is nobody's."""
+    is_chosen = np.zeros(len(readings.query), bool)
+    is_chosen[chosen] = True
+    reader = readings.query.searchsorted(np.arange(len(readings.query_start) - 2), "right") - 1
+    return np.flatnonzero(is_chosen[reader])
+
+
 def as_cells(readings: Readings) -> Readings:
     """The same beliefs, but copied out side by side, with no merit taken."""
     widths = readings.cells * readings.splits
@@ -112,7 +103,8 @@ def as_cells(readings: Readings) -> Readings:
 
 def kernel_weights(terms: Sequence[Term]) -> Floats:
     """The kernel divides a squared mean by the sum of all cells, which counts the probability once for each part."""
-    return np.concatenate([term.weights.ravel() * len(term.parts) ** 0.5 for term in terms])
+    counts = (len(term.parts) if term.kind == Kind.VARIANCE else 1 for term in terms)
+    return np.concatenate([term.weights.ravel() * count**0.5 for term, count in zip(terms, counts)])
 
 
 def merits_of(readings: Readings, table: Floats, columns: int) -> Floats:
@@ -167,8 +159,6 @@ def take_readings(readings: Readings, first: int | np.int64, work: Floats, merit
                 total += best
             elif kind == Kind.MEAN:
                 total += _weighted_sum(work, rows, belief, readings.weights, weight)[0]
-            elif kind == Kind.RATIO:
-                total += load(work, rows[belief.start]) / larger(load(work, rows[belief.start + splits]), TINY)
             elif kind == Kind.ERROR:
                 total += _likeliest(work, rows, belief)
             else:

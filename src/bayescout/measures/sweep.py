@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +89,13 @@ class Sweeper:
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_idle": []}
+
+    def narrowed(self, queries: Ints) -> "Sweeper":
+        """For readings of these queries only, which it gives sooner. It shares this one's workspaces."""
+        twin = copy(self)
+        twin._program = self._program._replace(circuit=self._program.narrowed(queries))
+        twin._idle = self._idle
+        return twin
 
     def add(self, readings: Readings, batch: Batch, out: Floats) -> None:
         """Add the readings of the batch's outcomes to `out`."""

@@ -32,7 +32,6 @@ class Kind(IntEnum):
     CELLS = 6  # no merit: the belief itself, a number a cell
     LOSS = 7  # minus a named measure's `function`, which takes a belief a row and is 0 under certainty
     MEAN = 8  # no merit: the sum of the belief times `weights`
-    RATIO = 9  # the first of two cells over the second
 
 
 class Term(NamedTuple):

@@ -1,6 +1,5 @@
 """Score any batch of sets: from their distinct halves across one cut, if that is less work."""
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -82,9 +81,12 @@ class CutScorer:
             return ordinary
         is_left = self._is_left[sets]
         sides = _distinct(np.where(is_left, sets, -1)), _distinct(np.where(is_left, -1, sets))
-        rows = sum(float(scorer.outcomes(side.halves).sum()) for side in sides)
+        left_rows, right_rows = (float(scorer.outcomes(side.halves).sum()) for side in sides)
+        rows = left_rows + right_rows
         lefts, rights = (len(side.halves) for side in sides)
-        lanes_per_set = min(math.sqrt(lefts * rights / len(sets)), WIDTH)  # a guess: sparse pairs leave lanes idle
+        lanes_per_set = min(
+            lefts * rights / len(sets), 1 + WIDTH * rights / right_rows
+        )  # sparse pairs leave lanes idle
         work = sorting + pricing.work(self._effort, rows, outcomes * lanes_per_set)
         if work >= ordinary.work:
             return ordinary

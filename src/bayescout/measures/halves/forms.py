@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bayescout.measures.halves.cuts import Cut, home_of
-from bayescout.measures.halves.products import Factor, Products
+from bayescout.measures.halves.products import Cells, Factor, Products, Role
 from bayescout.measures.halves.tables import Tables, Tabulator
-from bayescout.measures.readings import TINY, merits_of, plain_readings, table_readings
+from bayescout.measures.readings import TINY, merits_of, table_readings
 from bayescout.measures.sets import state_space
 from bayescout.measures.terms import Kind, Measure, Term
 from bayescout.model.arrays import Bools, Floats, Ints
@@ -16,8 +16,9 @@ from bayescout.runtime.jit import kernel
 from bayescout.runtime.lanes import WIDTH, load, spread, store, workspace
 
 FEWEST_FOLDED = 4  # variances: fewer are quicker cell by cell
-READING_WORK = 4.0
-LOGARITHM_WORK = 4.0
+PRODUCT_WORK = 0.5
+CELL_WORK = 1.5
+LOGARITHM_WORK = 5.0
 COPY_WORK = 8.0  # of moving one number into or out of the lanes
 
 
@@ -50,37 +51,36 @@ class Form(Protocol):
 class Sided:
     """Each term is on one side, and its cells are P(x, y, o) = Σ_s P(x, y, s) P(o, s) / P(s).
 
-    A decision needs only the expected payoff of each action, so those take the place of its cells. Centring leaves it
-    an action that pays 0, which needs no column.
+    A variance needs only a mean, and a decision only the expected payoff of each action, so those take the place of
+    their cells. Centring leaves a decision an action that pays 0, which needs no column. P(y, o) may come last.
     """
 
     def __init__(self, measure: Measure) -> None:
         self._measure = measure
         terms = measure.terms
-        if all(term.kind == Kind.PAYOFF and not term.is_absolute for term in terms):
-            by_term = [[_mean(term, payoffs) for payoffs in term.weights if payoffs.any()] for term in terms]
-            widths = [len(columns) for columns in by_term]
-            self._readings = plain_readings(Kind.ERROR, widths)  # the largest cell, or 0
-        else:
-            by_term = [[Term(kind=Kind.CELLS, parts=term.parts)] for term in terms]
-            widths = [measure.cells(term) for term in terms]
-            self._readings = table_readings(measure)._replace(column=np.zeros(len(terms), np.int64))
+        self._kind = terms[0].kind
+        by_term = [_columns(term) for term in terms]
         self.columns = [column for columns in by_term for column in columns]
-        self._has_cells = any(column.kind == Kind.CELLS for column in self.columns)
-        self._term_of_reading = np.repeat(np.arange(len(terms)), [len(columns) for columns in by_term])
-        self._term_of_cell = np.repeat(np.arange(len(terms)), widths)
+        self._has_cells = self._kind in (Kind.ENTROPY, Kind.ERROR)
+        counts = [len(columns) for columns in by_term]
+        widths = [measure.cells(term) for term in terms] if self._has_cells else counts
+        self._term_of_reading = np.arange(len(terms)).repeat(counts)
+        self._term_of_cell = np.arange(len(terms)).repeat(widths)
+        self._roles, self._coefficients = _roles(self._kind, widths)
         self._lapses_with = np.array([term.lapses_with for term in terms])
         self._baselines = np.array([term.baseline for term in terms])
-        self.reading_work = sum(map(_reading_work, terms, widths))
 
     def observed(self, cut: Cut) -> tuple[int, ...]:
         return cut.boundary
 
     def effort(self, cut: Cut) -> Effort:
         states = float(state_space(self._measure.graph, cut.boundary))
-        products = states * len(self._term_of_cell)
+        products = states * len(self._roles)
         return Effort(
-            lanes=states, row_work=COPY_WORK * products, pair_work=products + self.reading_work, row_size=products
+            lanes=states,
+            row_work=COPY_WORK * products,
+            pair_work=PRODUCT_WORK * products + _cell_work(self._kind) * len(self._roles),
+            row_size=products,
         )
 
     def factored(self, tabulator: Tabulator, cut: Cut, left: Ints, right: Ints) -> Factored:
@@ -88,23 +88,24 @@ class Sided:
         left_tables, left_offsets = self._side(tabulator, cut, left, is_left)
         right_tables, right_offsets = self._side(tabulator, cut, right, ~is_left)
         chances = left_tables.prior[:, :, -1]
-        is_left = is_left[self._term_of_cell]
-        is_possible = np.empty((len(is_left), chances.shape[1]), bool)  # (cell, state of the boundary)
-        for tables, cells in ((left_tables, is_left), (right_tables, ~is_left)):
-            is_possible[cells] = tables.prior[:, :, :-1].any(axis=0).T if self._has_cells else chances.any(axis=0)
+        is_possible = np.tile(chances.any(axis=0), (len(self._roles), 1))  # (cell, state of the boundary)
+        sides = (left_tables, is_left), (right_tables, ~is_left)
+        own_cells = [np.flatnonzero(is_own[self._term_of_cell]) for _, is_own in sides]
+        if self._has_cells:
+            for (tables, _), cells in zip(sides, own_cells):
+                is_possible[cells] = tables.prior[:, :, :-1].any(axis=0).T
         cell, state = is_possible.nonzero()
 
-        def factor(tables: Tables, is_own: Bools) -> Factor:
-            width = tables.values.shape[2]
-            column = np.where(is_own, is_own.cumsum() - 1, width - 1)
-            return _factor(tables, state * width + column[cell])
+        def factor(tables: Tables, cells: Ints) -> Factor:
+            column = np.full(len(self._roles), len(cells))  # the probability, for a cell of the other side
+            column[cells] = np.arange(len(cells))
+            return _factor(tables, state * (len(cells) + 1) + column[cell])
 
         products = Products(
-            left=factor(left_tables, is_left),
-            right=factor(right_tables, ~is_left),
+            left=factor(left_tables, own_cells[0]),
+            right=factor(right_tables, own_cells[1]),
             weights=_inverse(chances).take(state, axis=1),
-            cell_start=cell.searchsorted(np.arange(len(is_left) + 1)),
-            readings=self._readings,
+            cells=Cells(cell.searchsorted(np.arange(len(self._roles) + 1)), self._roles, self._coefficients),
         )
         return Factored(products=products, left_offsets=left_offsets, right_offsets=right_offsets)
 
@@ -131,8 +132,7 @@ class Folded:
 
     def __init__(self, measure: Measure) -> None:
         self._measure = measure
-        self.columns = [_mean(term, term.weights) for term in measure.terms]
-        self._readings = plain_readings(Kind.RATIO, [2])
+        self.columns = [column for term in measure.terms for column in _columns(term)]
 
     def observed(self, cut: Cut) -> tuple[int, ...]:
         return cut.boundary
@@ -144,7 +144,7 @@ class Folded:
         return Effort(
             lanes=states,
             row_work=2 * COPY_WORK * (means + products) + means * states / 2,
-            pair_work=products / 2 + READING_WORK,
+            pair_work=PRODUCT_WORK * products + 2 * CELL_WORK,
             row_size=2 * means + products,
         )
 
@@ -166,14 +166,13 @@ class Folded:
             left=Factor(values=_folded(left_tables, possible), start=left_tables.start, column=columns),
             right=Factor(values=_folded(right_tables, possible), start=right_tables.start, column=crossed),
             weights=np.concatenate([squares, squares, inverse], axis=1),
-            cell_start=np.array([0, 2 * pairs, len(columns)]),
-            readings=self._readings,
+            cells=Cells(np.array([0, 2 * pairs, len(columns)]), np.array([Role.NUMERATOR, Role.DIVISOR]), np.ones(2)),
         )
         return Factored(products=products)
 
 
 class Shared:
-    """One term, whose variables x are in the boundary: P(x, y, o) = Σ_s P(x, y, s) P(x, o, s) / P(x, s).
+    """One entropy or error, whose variables x are in the boundary: P(x, y, o) = Σ_s P(x, y, s) P(x, o, s) / P(x, s).
 
     If they are the whole boundary, an entropy takes only one logarithm for each outcome, by the chain rule:
 
@@ -185,72 +184,93 @@ class Shared:
         self._graph = measure.graph
         self._term = term
         self._cells = measure.cells(term)
-        self._readings = table_readings(measure)
-        self._surprise = plain_readings(Kind.SURPRISE, [1])
-        self._joint_surprise = plain_readings(Kind.SURPRISE, [self._cells])
+        self._surprise = table_readings(measure._replace(terms=(term._replace(kind=Kind.SURPRISE),)))
 
     @staticmethod
     def suits(measure: Measure, cut: Cut) -> bool:
         term = measure.terms[0]
-        is_one_joint = len(measure.terms) == len(term.parts) == 1
-        return is_one_joint and term.kind != Kind.PAYOFF and set(term.variables) <= set(cut.boundary)
+        has_cells = term.kind in (Kind.ENTROPY, Kind.ERROR)
+        return len(measure.terms) == 1 and has_cells and set(term.variables) <= set(cut.boundary)
 
     def observed(self, cut: Cut) -> tuple[int, ...]:
         return tuple(variable for variable in cut.boundary if variable not in self._term.variables)
 
     def effort(self, cut: Cut) -> Effort:
         products = float(state_space(self._graph, cut.boundary))
-        reading_work = _reading_work(self._term, 1 if self._is_chained(cut) else self._cells)
+        cells = 1 if self._is_chained(cut) else self._cells
         return Effort(
             lanes=products / self._cells,
             row_work=3 * COPY_WORK * products,
-            pair_work=products / 2 + reading_work,
-            row_size=products,
+            pair_work=PRODUCT_WORK * products + _cell_work(self._term.kind) * cells,
+            row_size=2 * products,
         )
 
     def factored(self, tabulator: Tabulator, cut: Cut, left: Ints, right: Ints) -> Factored:
         sides = [tabulator.tables(halves, self.observed(cut), np.zeros(1, np.int64)) for halves in (left, right)]
         chances = sides[0].prior[:, :, :-1]
         cell, state = np.nonzero(chances.any(axis=0).T)
+        roles, coefficients = _roles(self._term.kind, [self._cells])
+        start = cell.searchsorted(np.arange(self._cells + 1))
+        offsets = []
+        if self._is_chained(cut):
+            cells = Cells(start[[0, -1]], roles[-1:], coefficients[-1:])
+            left_entropies, right_entropies = (self._entropies(tables.values, tables.start) for tables in sides)
+            prior_entropy = self._entropies(sides[0].prior, np.array([0, len(chances)]))
+            offsets = [prior_entropy - left_entropies, -right_entropies]
+        elif self._term.kind == Kind.ENTROPY:  # P(y, o) is the sum of all the products again
+            cells = Cells(np.append(start, 2 * len(cell)), roles, coefficients)
+            cell, state = np.tile([cell, state], 2)
+        else:
+            cells = Cells(start, roles, coefficients)
         column = state * (self._cells + 1) + cell
-        products = Products(
-            left=_factor(sides[0], column),
-            right=_factor(sides[1], column),
-            weights=np.ascontiguousarray(_inverse(chances)[:, state, cell]),
-            cell_start=cell.searchsorted(np.arange(self._cells + 1)),
-            readings=self._readings,
-        )
-        if not self._is_chained(cut):
-            return Factored(products=products)
-        left_entropies, right_entropies = (self._entropies(tables.values, tables.start) for tables in sides)
-        prior_entropy = self._entropies(sides[0].prior, np.array([0, len(chances)]))
-        return Factored(
-            products=products._replace(cell_start=np.array([0, len(cell)]), readings=self._surprise),
-            left_offsets=prior_entropy - left_entropies,
-            right_offsets=-right_entropies,
-        )
+        weights = np.ascontiguousarray(_inverse(chances)[:, state, cell])
+        return Factored(Products(_factor(sides[0], column), _factor(sides[1], column), weights, cells), *offsets)
 
     def _is_chained(self, cut: Cut) -> bool:
         return self._term.kind == Kind.ENTROPY and not self.observed(cut)
 
     def _entropies(self, values: Floats, start: Ints) -> Floats:
         """H(y, x), for each half."""
-        by_row = merits_of(self._joint_surprise, values.reshape(len(values), -1), 1)
+        by_row = merits_of(self._surprise, values.reshape(len(values), -1), 1)
         return np.asarray(np.add.reduceat(by_row[:, 0], start[:-1]))
+
+
+def has_form(measure: Measure) -> bool:
+    """Whether its terms are centred, and all of one kind that is a sum of products."""
+    kind = measure.terms[0].kind
+    are_alike = all(term.kind == kind and not term.is_absolute for term in measure.terms)
+    return are_alike and kind in (Kind.ENTROPY, Kind.ERROR, Kind.VARIANCE, Kind.PAYOFF)
 
 
 def usual_form(measure: Measure) -> Sided | Folded:
     """For any cut. `Shared` reads the same columns."""
-    are_variances = all(term.kind == Kind.VARIANCE and len(term.parts) == 1 for term in measure.terms)
-    return Folded(measure) if are_variances and len(measure.terms) >= FEWEST_FOLDED else Sided(measure)
+    are_many_variances = measure.terms[0].kind == Kind.VARIANCE and len(measure.terms) >= FEWEST_FOLDED
+    return Folded(measure) if are_many_variances else Sided(measure)
 
 
-def _mean(term: Term, weights: Floats) -> Term:
-    return Term(kind=Kind.MEAN, parts=term.parts, weights=weights)
+def _columns(term: Term) -> list[Term]:
+    """What a half's table must hold of it."""
+    if term.kind == Kind.VARIANCE:
+        return [Term(kind=Kind.MEAN, parts=term.parts, weights=term.weights)]
+    if term.kind == Kind.PAYOFF:
+        return [Term(kind=Kind.MEAN, parts=term.parts, weights=payoffs) for payoffs in term.weights if payoffs.any()]
+    return [Term(kind=Kind.CELLS, parts=term.parts)]
 
 
-def _reading_work(term: Term, cells: int) -> float:
-    return READING_WORK + (LOGARITHM_WORK * (cells + 1) if term.kind == Kind.ENTROPY else cells)
+def _roles(kind: Kind, widths: list[int]) -> tuple[Ints, Floats]:
+    """And coefficients, for terms of so many cells; and then for P(y, o), if the merit needs that."""
+    cells = sum(widths)
+    if kind == Kind.ENTROPY:
+        return np.full(cells + 1, Role.LOGARITHM.value), np.array([1.0] * cells + [-len(widths)])
+    if kind == Kind.VARIANCE:
+        roles = [Role.SQUARE] * cells + [Role.DIVISOR]
+    else:
+        roles = [role for width in widths if width for role in [Role.CHOICE] * (width - 1) + [Role.LAST_CHOICE]]
+    return np.array(roles, np.int64), np.ones(len(roles))
+
+
+def _cell_work(kind: Kind) -> float:
+    return LOGARITHM_WORK if kind == Kind.ENTROPY else CELL_WORK
 
 
 def _on_the_left(measure: Measure, cut: Cut) -> Bools:

@@ -1,15 +1,37 @@
 """The kernel that scores pairs of halves: a matrix product, with the merits taken before it leaves the registers."""
 
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayescout.measures.readings import Readings, take_readings
+from bayescout.measures.readings import TINY
 from bayescout.measures.work import UNIT_WORK
-from bayescout.model.arrays import Floats, Ints
-from bayescout.runtime.jit import kernel
-from bayescout.runtime.lanes import WIDTH, load, spread, store, workspace
+from bayescout.model.arrays import Floats, Ints, lengths
+from bayescout.runtime.jit import inlined_kernel, kernel
+from bayescout.runtime.lanes import WIDTH, larger, load, log2, spread, store, workspace
 from bayescout.runtime.run import stop_if_due
+
+TILE_ROWS = 8  # filling a tile takes as long as multiplying it by so many rows
+
+
+class Role(IntEnum):
+    """What a cell b does to the merit, and to a number h that is held from one cell to the next and starts at 0."""
+
+    LOGARITHM = 0  # merit += coefficient × b log₂ b
+    CHOICE = 1  # h = max(h, b)
+    LAST_CHOICE = 2  # merit += max(h, b), and h = 0
+    SQUARE = 3  # h += b²
+    NUMERATOR = 4  # h += b
+    DIVISOR = 5  # merit += h / b, and h = 0
+
+
+class Cells(NamedTuple):
+    """Each is Σ weight × left × right, over a run of products."""
+
+    start: Ints  # of each one's products, and then the count of all
+    roles: Ints
+    coefficients: Floats
 
 
 class Factor(NamedTuple):
@@ -19,135 +41,151 @@ class Factor(NamedTuple):
     start: Ints  # each half's first row, and then the count of all
     column: Ints  # of `values`, for each product
 
+    @property
+    def halves(self) -> int:
+        return len(self.start) - 1
+
 
 class Products(NamedTuple):
-    """Each cell is Σ weight × left × right over a run of products. The readings take one merit of all the cells."""
-
     left: Factor
     right: Factor
     weights: Floats  # (context, product)
-    cell_start: Ints
-    readings: Readings
+    cells: Cells
 
     def swapped(self) -> "Products":
-        return self._replace(left=self.right, right=self.left)
+        return Products(left=self.right, right=self.left, weights=self.weights, cells=self.cells)
 
 
-class _Scratch(NamedTuple):
-    tile: Floats  # (context, outcome, product): the weighted factors of `WIDTH` right halves, a lane each
-    cells: Floats
-    next_cells: Floats  # under the next outcome of the left half
-    merit: Floats
+class _Tasks(NamedTuple):
+    """A task multiplies one left half by a *tile*: `WIDTH` successive outcomes of the right halves, a lane each."""
+
+    number: Ints  # the tile's number times the count of left halves, plus the left half
+    place: Ints  # in the output, from which the right halves are counted
 
 
 def all_pairs(products: Products) -> Floats:
     """The merits, with a row for each left half and a column for each right one."""
-    lefts = len(products.left.start) - 1
-    rights = len(products.right.start) - 1
-    if lefts * _tiles(rights) > rights * _tiles(lefts):
+    left, right = products.left, products.right
+    if _passes(left, right) > _passes(right, left):
         return all_pairs(products.swapped()).T
-    in_lanes = np.argsort(np.diff(products.right.start), kind="stable")  # a tile takes as long as its most outcomes
-    by_lane = _merits(products, in_lanes, np.arange(lefts * _tiles(rights)))
-    merits = np.empty((rights, lefts))
-    merits[in_lanes] = by_lane.reshape(-1, lefts, WIDTH).transpose(0, 2, 1).reshape(-1, lefts)[:rights]
-    return merits.T
+    owners = _owners(products)
+    numbers = np.arange(_tiles(len(owners)) * left.halves)
+    merits = np.zeros((left.halves, right.halves))
+    _add_merits(products, owners, _Tasks(number=numbers, place=numbers % left.halves * right.halves), merits.ravel())
+    return merits
 
 
 def some_pairs(products: Products, left: Ints, right: Ints) -> Floats:
     """The merit of each left half with the right half beside it."""
-    lefts = len(products.left.start) - 1
-    rights = len(products.right.start) - 1
-    if lefts > rights:
-        return some_pairs(products.swapped(), right, left)
-    uses = np.bincount(right, minlength=rights)  # halves that are used as often tend to have the same partners
-    in_lanes = np.lexsort((uses, np.diff(products.right.start)))
-    tile, lane = np.divmod(in_lanes.argsort()[right], WIDTH)
-    tasks, task = np.unique(tile * lefts + left, return_inverse=True)
-    return np.asarray(_merits(products, in_lanes, tasks)[task, lane])
+    owners = _owners(products)
+    outcome_start = products.right.start // len(products.weights)
+    first_tile = outcome_start[right] // WIDTH
+    spans = _tiles(outcome_start[right + 1]) - first_tile
+    pair = np.arange(len(right)).repeat(spans)  # and `tile`, for each tile in which a pair's right half lies
+    tile = np.arange(len(pair)) + (first_tile - spans.cumsum() + spans)[pair]
+    numbers, task = np.unique(tile * products.left.halves + left[pair], return_inverse=True)
+    places = WIDTH * np.arange(len(numbers)) - owners[numbers // products.left.halves * WIDTH]
+    merits = np.zeros(WIDTH * len(numbers))
+    _add_merits(products, owners, _Tasks(number=numbers, place=places), merits)
+    return np.asarray(np.bincount(pair, merits[places[task] + right[pair]]), float)
 
 
-def _tiles(halves: int) -> int:
-    return -(-halves // WIDTH)
+def _tiles(outcomes: Any) -> Any:
+    return -(-outcomes // WIDTH)
 
 
-def _merits(products: Products, in_lanes: Ints, tasks: Ints) -> Floats:
-    """A row of lanes for each task, which is a tile's number times the count of left halves, plus a left half."""
-    left_rows, right_rows = (int(np.diff(factor.start).max()) for factor in (products.left, products.right))
-    contexts, count = products.weights.shape
-    cells = len(products.cell_start)
-    scratch = _Scratch(
-        tile=workspace(right_rows * count), cells=workspace(cells), next_cells=workspace(cells), merit=workspace(1)
-    )
-    merits = np.empty((len(tasks), WIDTH))
-    step = 1 + int(UNIT_WORK * contexts / (WIDTH * left_rows * right_rows * (count + cells)))
-    for first in range(0, len(tasks), step):
+def _passes(left: Factor, right: Factor) -> int:
+    """Over a tile, roughly: each left half takes one more, to add up its lanes."""
+    return int(_tiles(len(right.values)) * (len(left.values) + left.halves + TILE_ROWS))
+
+
+def _owners(products: Products) -> Ints:
+    """The half of each outcome on the right."""
+    return np.arange(products.right.halves).repeat(lengths(products.right.start) // len(products.weights))
+
+
+def _add_merits(products: Products, owners: Ints, tasks: _Tasks, merits: Floats) -> None:
+    work = workspace(products.weights.size + 1)
+    task_work = WIDTH * len(work) * len(products.left.values) / products.left.halves
+    step = 1 + int(UNIT_WORK / task_work)
+    for first in range(0, len(tasks.number), step):
         stop_if_due()
-        _multiply(products, in_lanes, tasks[first : first + step], scratch, merits[first : first + step])
-    return merits
+        run = slice(first, first + step)
+        _multiply(products, owners, tasks.number[run], tasks.place[run], work, merits)
 
 
 @kernel
-def _multiply(products: Products, in_lanes: Ints, tasks: Ints, scratch: _Scratch, merits: Floats) -> None:
-    """merit = Σ merit(cells(g, y, o)), over contexts g and outcomes y of the left half and o of the right.
+def _multiply(products: Products, owners: Ints, numbers: Ints, places: Ints, work: Floats, merits: Floats) -> None:
+    """merit += Σ merit(cells(g, y, o)), over contexts g, and outcomes y of the left half and o in the tile.
 
-    Two outcomes y are taken at once, so that each load of the tile serves twice.
+    `work` holds the tile, and then a spare row. Two outcomes y are taken at once, so that each load serves twice.
     """
     values, start, column = products.left
+    cells = products.cells
     contexts, count = products.weights.shape
-    cell_start = products.cell_start
-    held = -1
-    right_outcomes = 0
-    for task in range(len(tasks)):
-        tile, half = divmod(tasks[task], len(start) - 1)
-        if tile != held:
-            right_outcomes = _fill_tile(products, in_lanes[tile * WIDTH : (tile + 1) * WIDTH], scratch.tile)
-            held = tile
-        left_outcomes = (start[half + 1] - start[half]) // contexts
-        total = spread(merits, 0.0)
-        for right_row in range(contexts * right_outcomes):
-            first = start[half] + right_row // right_outcomes * left_outcomes
-            last = first + left_outcomes - 1
+    spare = len(work) - 1
+    held_tile = -1
+    lane_owners = owners[:0]
+    for task in range(len(numbers)):
+        tile, half = divmod(numbers[task], len(start) - 1)
+        if tile != held_tile:
+            held_tile = tile
+            lane_owners = owners[tile * WIDTH : (tile + 1) * WIDTH]
+            _fill_tile(products, lane_owners, tile * WIDTH, work)
+        outcomes = (start[half + 1] - start[half]) // contexts
+        merit = spread(work, 0.0)
+        for context in range(contexts):
+            first = start[half] + context * outcomes
+            last = first + outcomes - 1
             for row in range(first, last + 1, 2):
                 factors = values[row]
                 next_factors = values[min(row + 1, last)]
-                for cell in range(len(cell_start) - 1):
-                    this = spread(merits, 0.0)
-                    following = spread(merits, 0.0)
-                    for product in range(np.uint64(cell_start[cell]), np.uint64(cell_start[cell + 1])):
-                        lanes = load(scratch.tile, right_row * count + np.int64(product))
+                held = next_held = spread(work, 0.0)
+                for cell in range(len(cells.roles)):
+                    this = following = spread(work, 0.0)
+                    for product in range(np.uint64(cells.start[cell]), np.uint64(cells.start[cell + 1])):
+                        lanes = load(work, context * count + np.int64(product))
                         at = np.uint64(column[product])  # unsigned, or it would be tested for a negative value
                         this += lanes * factors[at]
                         following += lanes * next_factors[at]
-                    store(scratch.cells, 1 + cell, this)
-                    store(scratch.next_cells, 1 + cell, following)
-                take_readings(products.readings, np.int64(0), scratch.cells, scratch.merit)
-                total += load(scratch.merit, 0)
-                if row < last:
-                    take_readings(products.readings, np.int64(0), scratch.next_cells, scratch.merit)
-                    total += load(scratch.merit, 0)
-        store(merits, task, total)
+                    merit, held = _take(cells.roles[cell], cells.coefficients[cell], this, merit, held)
+                    if row < last:
+                        merit, next_held = _take(
+                            cells.roles[cell], cells.coefficients[cell], following, merit, next_held
+                        )
+        store(work, spare, merit)
+        for lane in range(len(lane_owners)):
+            merits[np.uint64(places[task] + lane_owners[lane])] += work[np.uint64(spare), lane]
+
+
+@inlined_kernel
+def _take(role: int, coefficient: float, cell: Any, merit: Any, held: Any) -> tuple[Any, Any]:
+    """The merit and the held number, once the cell has played its role."""
+    if role == Role.LOGARITHM:
+        return merit + cell * coefficient * log2(cell), held
+    if role == Role.CHOICE:
+        return merit, larger(cell, held)
+    if role == Role.LAST_CHOICE:
+        return merit + larger(cell, held), held * 0.0
+    if role == Role.SQUARE:
+        return merit, held + cell * cell
+    if role == Role.NUMERATOR:
+        return merit, held + cell
+    return merit + held / larger(cell, TINY), held * 0.0
 
 
 @kernel
-def _fill_tile(products: Products, halves: Ints, tile: Floats) -> int:
-    """Put each right half into a lane, padded with impossible outcomes to the most that any has. Gives that number."""
+def _fill_tile(products: Products, owners: Ints, first_outcome: int, tile: Floats) -> None:
+    """A row for each context and product, with the weighted factors. Lanes without an owner are left as they are."""
     values, start, column = products.right
     weights = products.weights
     contexts, count = weights.shape
-    most = 0
-    for half in halves:
-        most = max(most, (start[half + 1] - start[half]) // contexts)
-    for row in range(contexts * most * count):
-        store(tile, row, 0.0)
-    for context in range(contexts):
-        for outcome in range(most):
-            first = (context * most + outcome) * count
-            for lane in range(len(halves)):
-                half = halves[lane]
-                outcomes = (start[half + 1] - start[half]) // contexts
-                if outcome < outcomes:
-                    factors = values[start[half] + context * outcomes + outcome]
-                    for product in range(count):
-                        weighted = weights[context, product] * factors[np.uint64(column[product])]
-                        tile[np.uint64(first + product), lane] = weighted
-    return most
+    for lane in range(len(owners)):
+        half = owners[lane]
+        outcomes = (start[half + 1] - start[half]) // contexts
+        first_row = start[half] + first_outcome + lane - start[half] // contexts
+        for context in range(contexts):
+            factors = values[first_row + context * outcomes]
+            for product in range(count):
+                weighted = weights[context, product] * factors[np.uint64(column[product])]
+                tile[np.uint64(context * count + product), lane] = weighted

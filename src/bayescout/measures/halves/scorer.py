@@ -6,7 +6,7 @@ from typing import TypeGuard
 import numpy as np
 
 from bayescout.measures.halves.cuts import Cut
-from bayescout.measures.halves.forms import Effort, Factored, Form, Shared, usual_form
+from bayescout.measures.halves.forms import Effort, Factored, Form, Shared, has_form, usual_form
 from bayescout.measures.halves.products import all_pairs, some_pairs
 from bayescout.measures.halves.tables import Tabulator
 from bayescout.measures.program_scorer import ProgramScorer
@@ -24,8 +24,8 @@ MOST_NUMBERS = 2**23  # in those tables, whatever the limit
 
 
 def can_halve(scorer: Scorer) -> TypeGuard[ProgramScorer]:
-    """Whether kernels take its merits from the beliefs of one program."""
-    return isinstance(scorer, ProgramScorer) and not scorer.measure.is_in_python
+    """Whether its merits are sums of products of the beliefs of one program."""
+    return isinstance(scorer, ProgramScorer) and has_form(scorer.measure)
 
 
 class Pricing:
@@ -66,8 +66,6 @@ class Pricing:
         for term in measure.terms:
             if term.kind in (Kind.ENTROPY, Kind.ERROR):
                 parts += 4 * (1 + np.log2(outcomes * measure.cells(term)))
-            elif term.is_absolute:
-                parts += float(np.abs(term.weights).max())
         return float(4 * EPSILON * length * parts)
 
 
