@@ -16,6 +16,7 @@ from bayescout.search.effort import WORK_PER_SET
 from bayescout.search.subsets import Subsets
 
 WORK_PER_PAIR = 50.0  # of comparing one merit with the cutoff
+NUMBERS_PER_SET = 8  # that a rectangle holds, if none of its sets is ruled out
 DEEPER_CUTS = 2.0  # how many times dearer a set is taken to be if it is left to a side
 
 
@@ -72,17 +73,27 @@ class Planner:
             if division.cut:
                 waiting += [(division.left, branches), (division.right, branches)]
 
-    def work(self, block: Block) -> float:
+    def _work(self, block: Block) -> float:
         left = block.left.outcomes(self._sizes)
         right = block.right.outcomes(self._sizes)
         sets = block.left.total * block.right.total
         if block.cut is None:
             return left * right * self._pricing.scorer.work + WORK_PER_SET * sets
-        if min(self.most_halves(block)) < WIDTH:
+        if min(self._most_halves(block)) < WIDTH:
             return math.inf
         return self._pricing.work(self._pricing.effort(block.cut), left + right, left * right) + WORK_PER_PAIR * sets
 
-    def most_halves(self, block: Block) -> list[float]:
+    def shape(self, block: Block, work: float) -> tuple[int, int]:
+        """Of rectangles of about so much work: as square as the block allows, so that a table serves the most sets."""
+        rows = block.left.total
+        columns = block.right.total
+        most_rows, most_columns = self._most_halves(block)
+        sets = min(rows * columns * work / self._work(block), self._pricing.most_numbers / NUMBERS_PER_SET)
+        width = min(max(math.sqrt(sets), sets / rows), most_columns, columns)
+        height = min(sets / width, most_rows)
+        return _evenly(rows, height), _evenly(columns, width)
+
+    def _most_halves(self, block: Block) -> list[float]:
         """On each side, whose tables fit the memory limit at once."""
         row_size = self._pricing.effort(block.cut).row_size if block.cut else 0
         sides = block.left, block.right
@@ -109,7 +120,7 @@ class Planner:
         return best
 
     def _division(self, left: tuple[int, ...], right: tuple[int, ...], cut: Cut | None) -> Division:
-        return Division(left, right, cut, work=sum(map(self.work, blocks_of(self._rules, left, right, cut))))
+        return Division(left, right, cut, work=sum(map(self._work, blocks_of(self._rules, left, right, cut))))
 
 
 def _dividing(branches: list[Branch], candidates: Iterable[int]) -> list[Branch]:
@@ -127,3 +138,8 @@ def _narrowest(branches: list[Branch], candidates: tuple[int, ...]) -> Iterator[
         if imbalance < least:
             least = imbalance
             yield branch
+
+
+def _evenly(total: int, most: float) -> int:
+    """The length of equal runs of about so many at most."""
+    return math.ceil(total / math.ceil(total / max(int(most), 1)))

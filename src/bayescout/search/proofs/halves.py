@@ -13,7 +13,7 @@ from bayescout.measures import UNIT_WORK, as_sets, members
 from bayescout.measures.halves import CALL_WORK, Cutter, HalfScorer, Pricing, can_halve
 from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.workers import Workers
-from bayescout.search.blocks import Block, Division, Planner, blocks_of
+from bayescout.search.blocks import Division, Planner, blocks_of
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.effort import allowed_share, count_sets, exhaustive_work
 from bayescout.search.proofs import Proof
@@ -109,7 +109,7 @@ def _worthwhile_plan(search: SearchState) -> _Plan | None:
         return None
     unit = min(max(work / (16 * search.workers.count), LEAST_UNIT), UNIT_WORK)
     blocks = (block for division in divisions for block in blocks_of(rules, *division[:3]))
-    shapes = [_shape(planner, block, unit) for block in blocks]
+    shapes = [planner.shape(block, unit) for block in blocks]
     return _Plan(divisions, shapes, HalfScorer(pricing, (division.cut for division in divisions if division.cut)))
 
 
@@ -125,22 +125,6 @@ def _saved_plan(search: SearchState, saved: Arrays) -> _Plan:
     with suppress(TooLarge):  # the memory limit may be lower now
         halves = HalfScorer(Pricing(scorer), (division.cut for division in divisions if division.cut))
     return _Plan(divisions, saved["shapes"].tolist(), halves)
-
-
-def _shape(planner: Planner, block: Block, unit: float) -> tuple[int, int]:
-    """Rectangles of about a unit's work, as square as the block allows, so that each table serves the most sets."""
-    rows = block.left.total
-    columns = block.right.total
-    most_rows, most_columns = planner.most_halves(block)
-    sets = rows * columns * unit / planner.work(block)
-    width = min(max(math.sqrt(sets), sets / rows), most_columns, columns)
-    height = min(sets / width, most_rows)
-    return _evenly(rows, height), _evenly(columns, width)
-
-
-def _evenly(total: int, most: float) -> int:
-    """The length of equal runs of about so many at most."""
-    return math.ceil(total / math.ceil(total / max(most, 1)))
 
 
 def _runs(total: int, length: int) -> Iterator[range]:
