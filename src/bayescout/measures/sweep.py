@@ -11,7 +11,7 @@ from bayescout.engine import Circuit, Program, Stale, propagate, touch
 from bayescout.measures.readings import TINY, Readings, take_readings
 from bayescout.measures.work import UNIT_WORK
 from bayescout.model.arrays import Floats, Ints
-from bayescout.runtime.jit import kernel
+from bayescout.runtime.jit import inlined_kernel, kernel
 from bayescout.runtime.lanes import WIDTH, larger, load, store, workspace
 from bayescout.runtime.run import stop_if_due
 
@@ -196,7 +196,7 @@ def _sweep(
     return True
 
 
-@kernel
+@inlined_kernel
 def _enter(slots: Slots, scratch: _Scratch, lane: int, sets: Ints, current_set: int) -> None:
     """Enter the outcome in hand as one lane's findings. Only what changes is touched, so that messages are reused."""
     held = scratch.held
@@ -215,7 +215,7 @@ def _enter(slots: Slots, scratch: _Scratch, lane: int, sets: Ints, current_set: 
             touch(scratch.stale, slots.number[variable])
 
 
-@kernel
+@inlined_kernel
 def _retract(slots: Slots, scratch: _Scratch, lane: int, position: int) -> None:
     """Take back the finding that a lane holds at this position, if any: its likelihood is 1 again."""
     variable = scratch.held[lane, position, _VARIABLE]
