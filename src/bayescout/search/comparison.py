@@ -7,7 +7,7 @@ import numpy as np
 from bayescout.bounds.clusters import Cluster
 from bayescout.measures import NO_WORLDS, UNIT_WORK, WORK_PER_SECOND, Extender, Scorer, as_sets, in_units
 from bayescout.model.arrays import Floats, Ints
-from bayescout.search.preprocessing import MOST_WORLDS
+from bayescout.search.preprocessing import EXTENDER_SETUP, MOST_WORLDS
 from bayescout.search.state import SearchState
 
 STEP_WORK = 0.3 * WORK_PER_SECOND  # past this, a step is judged on sampled worlds
@@ -30,6 +30,7 @@ class Comparison:
         self._objective = search.objective
         self._scorer = search.objective.scorer
         self._offers = offers
+        self._outcomes = 0.0  # that an extender could have taken: it is made once they cost as much as making it
 
     def compare(self, sets: Ints, base: Chosen | None = None, only_the_best: bool = False) -> Compared:
         """Give a `base` if each set is that and one more move. With `only_the_best`, a hopeless set may get -inf."""
@@ -37,7 +38,8 @@ class Comparison:
         costs, within, complete = objective.rules.audit(sets)
         extender = None
         if base is not None and not objective.rules.after:  # or else a move may add several
-            extender = self._search.preprocessing.extender
+            self._outcomes += float(self._scorer.outcomes(sets).sum())
+            extender = self._search.preprocessing.extender if self._outcomes > EXTENDER_SETUP else None
         worlds = self._worlds(sets, extender)
         is_exact = not len(worlds)
         if extender and base is not None:
