@@ -1,6 +1,7 @@
 """What searches, bounds and policies may ask of whatever scores sets of observations."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -78,7 +79,8 @@ def in_units(scorer: Scorer, sets: Ints, work: float, worlds: int = 0) -> Iterat
     """The sets in units of about this much work, when scored exactly or on so many worlds."""
     outcomes = np.full(len(sets), worlds) if worlds else scorer.outcomes(sets)
     unit = (outcomes * scorer.work).cumsum() // work
-    yield from np.split(sets, np.flatnonzero(np.diff(unit)) + 1)
+    starts = (unit[1:] != unit[:-1]).nonzero()[0] + 1
+    return (sets[start:end] for start, end in pairwise([0, *starts.tolist(), len(sets)]))
 
 
 def is_wide(measure: Measure, observable: Iterable[int], cells: int = WIDE_JOINT) -> bool:

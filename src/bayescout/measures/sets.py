@@ -7,16 +7,16 @@ import numpy as np
 
 from bayescout.model import Graph
 from bayescout.model.arrays import Floats, Ints
+from bayescout.runtime.jit import kernel
 
 NOTHING = np.zeros((1, 0), np.int32)  # just the empty set
 NO_WORLDS = np.zeros((0, 0), np.int32)  # in place of samples: go through every outcome
 
 
 def as_sets(sets: Sequence[Sequence[int]]) -> Ints:
-    matrix = np.full((len(sets), max(map(len, sets), default=0)), -1, np.int32)
-    for row, variables in zip(matrix, sets):
-        row[: len(variables)] = variables
-    return matrix
+    padding = [-1] * max(map(len, sets), default=0)
+    rows = [[*variables, *padding[len(variables) :]] for variables in sets]
+    return np.array(rows, np.int32).reshape(len(sets), len(padding))
 
 
 def members(row: Ints) -> tuple[int, ...]:
@@ -35,7 +35,18 @@ def padded_sizes(graph: Graph) -> Ints:
 
 def count_outcomes(sizes: Ints, sets: Ints) -> Floats:
     """For each set, given the `padded_sizes`."""
-    return np.asarray(sizes[sets].prod(axis=1, dtype=float))
+    outcomes = np.empty(len(sets))
+    _multiply_sizes(sizes, np.ascontiguousarray(sets, np.int32), outcomes)
+    return outcomes
+
+
+@kernel
+def _multiply_sizes(sizes: Ints, sets: Ints, outcomes: Floats) -> None:
+    for row in range(len(sets)):
+        product = 1.0
+        for position in range(sets.shape[1]):
+            product *= sizes[sets[row, position]]
+        outcomes[row] = product
 
 
 class Observables:

@@ -84,8 +84,10 @@ class Objective:
             least = values[keep] - self.tolerance(merits[keep], sets[keep], costs[keep])
             highest = np.argpartition(least, -cutoff.k)[-cutoff.k :]
             tied = keep[values[keep] >= least[highest].min()]
-            winners = _tie_order(sets[tied], costs[tied])[: cutoff.k]
-            keep = np.union1d(keep[highest], tied[winners])
+            keep = keep[highest]
+            if len(tied) > cutoff.k:
+                winners = _tie_order(sets[tied], costs[tied])[: cutoff.k]
+                keep = np.union1d(keep, tied[winners])
         return self.entries(merits[keep], sets[keep], costs[keep])
 
 
