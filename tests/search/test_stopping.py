@@ -80,9 +80,16 @@ def test_any_method_can_be_cancelled(tmp_path, method):
 
 @pytest.mark.parametrize(
     ("proof", "method", "targets"),
-    [("halves", "exhaustive", "S*"), ("clusters", "bounds", "S*"), ("branching", "bounds", "K1")],
+    [
+        ("halves", "exhaustive", "S*"),
+        ("exhaustive", "exhaustive", "S*"),
+        ("clusters", "bounds", "S*"),
+        ("branching", "bounds", "K1"),
+    ],
 )
-def test_a_cancelled_proof_is_saved_and_goes_on(tmp_path, proof, method, targets):
+def test_a_cancelled_proof_is_saved_and_goes_on(monkeypatch, tmp_path, proof, method, targets):
+    if proof == "exhaustive":
+        monkeypatch.setattr("bayescout.search.proofs.halves.Halves.priority", -1)
     path = tmp_path / "search.npz"
     study = sites(targets=[targets], measure="entropy", size=5)
     reports = []

@@ -28,33 +28,34 @@ class Block(NamedTuple):
     cut: Cut | None
 
 
-def blocks_of(rules: Rules, left: tuple[int, ...], right: tuple[int, ...], cut: Cut | None) -> list[Block]:
-    """Of the sets with members among both these groups of candidates; or, without a cut, of those within the right."""
-    if cut is None:
-        nothing = Subsets(left, fewest=0, most=0, required=rules.required)
-        return [Block(nothing, Subsets(right, fewest=1, most=min(rules.room, len(right))), cut)]
-    required_left = tuple(variable for variable in rules.required if variable in cut.left)
-    required_right = tuple(variable for variable in rules.required if variable not in cut.left)
-    return [
-        Block(
-            left=Subsets(left, fewest=size, most=size, required=required_left),
-            right=Subsets(right, fewest=1, most=min(rules.room - size, len(right)), required=required_right),
-            cut=cut,
-        )
-        for size in range(1, min(rules.room - 1, len(left)) + 1)
-    ]
-
-
 class Division(NamedTuple):
-    """The arguments of `blocks_of`, and the work of scoring those blocks."""
+    """The sets that have members among both groups of candidates; or, without a `cut`, all those within the right."""
 
     left: tuple[int, ...]
     right: tuple[int, ...]
     cut: Cut | None
-    work: float
+    work: float = 0.0  # of scoring them
+
+    def blocks(self, rules: Rules) -> list[Block]:
+        left, right, cut, _ = self
+        if cut is None:
+            nothing = Subsets(left, fewest=0, most=0, required=rules.required)
+            return [Block(nothing, Subsets(right, fewest=1, most=min(rules.room, len(right))), cut)]
+        required_left = tuple(variable for variable in rules.required if variable in cut.left)
+        required_right = tuple(variable for variable in rules.required if variable not in cut.left)
+        return [
+            Block(
+                left=Subsets(left, fewest=size, most=size, required=required_left),
+                right=Subsets(right, fewest=1, most=min(rules.room - size, len(right)), required=required_right),
+                cut=cut,
+            )
+            for size in range(1, min(rules.room - 1, len(left)) + 1)
+        ]
 
 
 class Planner:
+    """Chooses the cuts by estimated work, among those of a junction tree."""
+
     def __init__(self, pricing: Pricing, rules: Rules) -> None:
         self._pricing = pricing
         self._rules = rules
@@ -120,7 +121,8 @@ class Planner:
         return best
 
     def _division(self, left: tuple[int, ...], right: tuple[int, ...], cut: Cut | None) -> Division:
-        return Division(left, right, cut, work=sum(map(self._work, blocks_of(self._rules, left, right, cut))))
+        division = Division(left, right, cut)
+        return division._replace(work=sum(map(self._work, division.blocks(self._rules))))
 
 
 def _dividing(branches: list[Branch], candidates: Iterable[int]) -> list[Branch]:

@@ -5,7 +5,7 @@ x of a term on the side of y,
 
     P(x, y, o) = Σ_s P(x, y, s) P(o, s) / P(s).
 
-cuts        the boundary of a side;
+cuts        the boundary of a side, and the sides whose boundaries are narrow;
 tables      P(x, y, s), from a probe that observes the boundary too;
 forms       each measure's merit as sums of products of two tables;  products has the kernel that takes them;
 scorer      pairs of halves, across any of several cuts;  cut_scorer has any sets, across one.

@@ -65,6 +65,7 @@ class CutScorer:
 
     @cached_property
     def _half_scorer(self) -> HalfScorer | None:
+        """None if its program would pass the memory limit."""
         assert self._pricing
         try:
             return HalfScorer(self._pricing, [self._cut])
@@ -84,10 +85,8 @@ class CutScorer:
         left_rows, right_rows = (float(scorer.outcomes(side.halves).sum()) for side in sides)
         rows = left_rows + right_rows
         lefts, rights = (len(side.halves) for side in sides)
-        lanes_per_set = min(
-            lefts * rights / len(sets), 1 + WIDTH * rights / right_rows
-        )  # sparse pairs leave lanes idle
-        work = sorting + pricing.work(self._effort, rows, outcomes * lanes_per_set)
+        waste = min(lefts * rights / len(sets), 1 + WIDTH * rights / right_rows)  # sparse pairs leave lanes idle
+        work = sorting + pricing.work(self._effort, rows, outcomes * waste)
         if work >= ordinary.work:
             return ordinary
         return _Plan(work=work, sides=sides, fits=rows * self._effort.row_size <= pricing.most_numbers)

@@ -56,7 +56,8 @@ class Sided:
     """
 
     def __init__(self, measure: Measure) -> None:
-        self._measure = measure
+        self._graph = measure.graph
+        self._homes = [home_of(term) for term in measure.terms]
         terms = measure.terms
         self._kind = terms[0].kind
         by_term = [_columns(term) for term in terms]
@@ -74,7 +75,7 @@ class Sided:
         return cut.boundary
 
     def effort(self, cut: Cut) -> Effort:
-        states = float(state_space(self._measure.graph, cut.boundary))
+        states = float(state_space(self._graph, cut.boundary))
         products = states * len(self._roles)
         return Effort(
             lanes=states,
@@ -84,7 +85,7 @@ class Sided:
         )
 
     def factored(self, tabulator: Tabulator, cut: Cut, left: Ints, right: Ints) -> Factored:
-        is_left = _on_the_left(self._measure, cut)
+        is_left = _on_the_left(self._homes, cut)
         left_tables, left_offsets = self._side(tabulator, cut, left, is_left)
         right_tables, right_offsets = self._side(tabulator, cut, right, ~is_left)
         chances = left_tables.prior[:, :, -1]
@@ -131,14 +132,15 @@ class Folded:
     """
 
     def __init__(self, measure: Measure) -> None:
-        self._measure = measure
+        self._graph = measure.graph
+        self._homes = [home_of(term) for term in measure.terms]
         self.columns = [column for term in measure.terms for column in _columns(term)]
 
     def observed(self, cut: Cut) -> tuple[int, ...]:
         return cut.boundary
 
     def effort(self, cut: Cut) -> Effort:
-        states = float(state_space(self._measure.graph, cut.boundary))
+        states = float(state_space(self._graph, cut.boundary))
         products = states * (states + 2)
         means = states * len(self.columns) / 2
         return Effort(
@@ -149,7 +151,7 @@ class Folded:
         )
 
     def factored(self, tabulator: Tabulator, cut: Cut, left: Ints, right: Ints) -> Factored:
-        is_left = _on_the_left(self._measure, cut)
+        is_left = _on_the_left(self._homes, cut)
         left_tables = tabulator.tables(left, cut.boundary, np.flatnonzero(is_left))
         right_tables = tabulator.tables(right, cut.boundary, np.flatnonzero(~is_left))
         chances = left_tables.prior[:, :, -1]
@@ -273,8 +275,8 @@ def _cell_work(kind: Kind) -> float:
     return LOGARITHM_WORK if kind == Kind.ENTROPY else CELL_WORK
 
 
-def _on_the_left(measure: Measure, cut: Cut) -> Bools:
-    return np.array([home_of(term) in cut.left for term in measure.terms])
+def _on_the_left(homes: list[int], cut: Cut) -> Bools:
+    return np.array([home in cut.left for home in homes])
 
 
 def _factor(tables: Tables, column: Ints) -> Factor:

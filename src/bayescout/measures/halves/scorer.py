@@ -1,5 +1,6 @@
 """Score pairs of halves across a cut, and say beforehand what that will take."""
 
+import math
 from collections.abc import Iterable
 from typing import TypeGuard
 
@@ -35,6 +36,7 @@ class Pricing:
         self.scorer = scorer
         self.usual_form = usual_form(scorer.measure)
         self.most_numbers = min(MEMORY_SHARE * scorer.measure.memory_limit / 8, MOST_NUMBERS)
+        self._most_cells = max(map(scorer.measure.cells, scorer.measure.terms))
         self._shared: Shared | None = None
 
     def form(self, cut: Cut) -> Form:
@@ -63,9 +65,8 @@ class Pricing:
         scale = scorer.scale
         length = 4 * scorer.work + (state_space(measure.graph, cut.boundary) + 1) ** 2 + outcomes
         parts = scale.stakes + float(np.abs(scale.baselines).sum())
-        for term in measure.terms:
-            if term.kind in (Kind.ENTROPY, Kind.ERROR):
-                parts += 4 * (1 + np.log2(outcomes * measure.cells(term)))
+        if measure.terms[0].kind in (Kind.ENTROPY, Kind.ERROR):
+            parts += 4 * len(measure.terms) * (1 + math.log2(outcomes * self._most_cells))
         return float(4 * EPSILON * length * parts)
 
 

@@ -13,7 +13,7 @@ from bayescout.measures import UNIT_WORK, as_sets, members
 from bayescout.measures.halves import CALL_WORK, Cutter, HalfScorer, Pricing, can_halve
 from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.workers import Workers
-from bayescout.search.blocks import Division, Planner, blocks_of
+from bayescout.search.blocks import Division, Planner
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.effort import allowed_share, count_sets, exhaustive_work
 from bayescout.search.proofs import Proof
@@ -22,7 +22,7 @@ from bayescout.search.screening import Rectangle, Screen
 from bayescout.search.state import SearchState
 
 LEAST_WORK = 10 * CALL_WORK  # of scoring every set on its own: less would not pay for a plan
-LEAST_UNIT = UNIT_WORK / 5
+LEAST_UNIT = UNIT_WORK / 5  # less is not worth handing to another worker
 
 
 class _Plan(NamedTuple):
@@ -54,7 +54,7 @@ class Halves(Proof):
         rules = search.objective.rules
         self._search = search
         self._plan = _plans.pop(search) if saved is None else _saved_plan(search, saved)
-        self._blocks = [block for division in self._plan.divisions for block in blocks_of(rules, *division[:3])]
+        self._blocks = [block for division in self._plan.divisions for block in division.blocks(rules)]
         self._done = 0 if saved is None else int(saved["done"])
         self._is_complete = False
         self.total = count_sets(len(rules.optional), rules.room)
@@ -93,6 +93,7 @@ class Halves(Proof):
 
 
 def _worthwhile_plan(search: SearchState) -> _Plan | None:
+    """None as soon as its work passes that of the tree of sets."""
     scorer = search.objective.scorer
     rules = search.objective.rules
     one_by_one = exhaustive_work(scorer, rules, None)
@@ -100,15 +101,19 @@ def _worthwhile_plan(search: SearchState) -> _Plan | None:
         return None
     pricing = Pricing(scorer)
     planner = Planner(pricing, rules)
-    divisions = list(planner.divisions())
-    work = sum(division.work for division in divisions)
     share = allowed_share(rules)
-    if len(divisions) == 1 or work > share * one_by_one:
-        return None
-    if work > LEAST_UNIT and work > share * exhaustive_work(scorer, rules, search.preprocessing.extender):
-        return None
+    divisions = []
+    work = 0.0
+    rival = share * one_by_one
+    for division in planner.divisions():
+        if work <= LEAST_UNIT < work + division.work:  # a shorter plan is done before an extender could be made
+            rival = min(rival, share * exhaustive_work(scorer, rules, search.preprocessing.extender))
+        divisions.append(division)
+        work += division.work
+        if work >= rival or divisions[0].cut is None:
+            return None
     unit = min(max(work / (16 * search.workers.count), LEAST_UNIT), UNIT_WORK)
-    blocks = (block for division in divisions for block in blocks_of(rules, *division[:3]))
+    blocks = (block for division in divisions for block in division.blocks(rules))
     shapes = [planner.shape(block, unit) for block in blocks]
     return _Plan(divisions, shapes, HalfScorer(pricing, (division.cut for division in divisions if division.cut)))
 
