@@ -141,3 +141,14 @@ def test_a_tree_that_will_be_reused_is_annealed_and_always_the_same():
     assert_valid(tree, scopes)
     assert tree.nodes() == build_tree(sizes, scopes, reuse=100).nodes()
     assert tree.total_states(sizes) < build_tree(sizes, scopes, reuse=0).total_states(sizes)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_tree_that_is_made_like_another_is_as_good_with_no_search(monkeypatch, kind):
+    sizes, scopes = grid(10)
+    annealed = build_tree(sizes, scopes, kind=kind, reuse=100)
+    monkeypatch.setattr("bayescout.trees.build.Annealer", None)
+    with_a_leaf = [*scopes, (0, len(sizes))]
+    tree = build_tree([*sizes, 2], with_a_leaf, reuse=100, like=annealed)
+    assert_valid(tree, with_a_leaf)
+    assert tree.total_states([*sizes, 2]) <= annealed.total_states(sizes) + 2 * sizes[0]

@@ -13,7 +13,7 @@ from bayescout.engine.messages import schedule
 from bayescout.engine.wiring import MOST_CELLS, count, wire
 from bayescout.model import Findings, Graph
 from bayescout.model.arrays import Floats, Ints, lengths
-from bayescout.trees import build_tree
+from bayescout.trees import Tree, build_tree
 from bayescout.trees.tree import Scopes, flatten
 
 MEMORY_LIMIT = 2e9  # bytes
@@ -41,6 +41,7 @@ class Layout:
         kind: str = "auto",
         reuse: float = 1.0,
         anchored: bool = False,
+        like: Tree | None = None,
     ) -> None:
         self.fixed = fixed
         self.observable = observable
@@ -57,7 +58,8 @@ class Layout:
         leaves = self._varying([*likelihoods, *families, (), ()])  # a binary tree needs two leaves
         asked = self._varying(self.queries)
         # Anchored queries share their starred variables, so the tree that suits all marginals suits them.
-        self.tree = build_tree(self.sizes, leaves, kind=kind, queries=() if anchored else asked, reuse=reuse)
+        fitted_to = () if anchored else asked
+        self.tree = build_tree(self.sizes, leaves, kind=kind, queries=fitted_to, reuse=reuse, like=like)
         if observable:  # a likelihood joins its variable's own table, rather than some large message
             their_families = len(observable) + np.searchsorted(self.kept, observable)
             self.tree.home[: len(observable)] = self.tree.home[their_families]

@@ -15,7 +15,7 @@ from bayescout.model import Findings, Graph
 from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.runtime.errors import BayescoutError, TooLarge, in_bytes
 from bayescout.runtime.lanes import WIDTH, workspace
-from bayescout.trees.tree import Scopes
+from bayescout.trees.tree import Scopes, Tree
 
 BYTES_PER_CELL = 18  # while compressing
 
@@ -32,6 +32,7 @@ class Program(NamedTuple):
     tables: int
     answers: Ints  # the table of each query
     operations: int
+    tree: Tree  # for the graph as it was given; another program can be made `like` it
 
     def workspace(self, lanes: bool = True) -> Floats:
         """With every likelihood 1."""
@@ -89,10 +90,13 @@ class Template:
         reuse: float,
         kind: str = "auto",
         anchored: bool = False,
+        like: Tree | None = None,
     ) -> None:
         self._likelihoods, fixed, _ = scaled(findings)
         fixed.difference_update(observable)
-        self.layout = Layout(graph, findings, fixed, observable, queries, kind=kind, reuse=reuse, anchored=anchored)
+        self.layout = Layout(
+            graph, findings, fixed, observable, queries, kind=kind, reuse=reuse, anchored=anchored, like=like
+        )
         self._limit = limit
         self._reuse = reuse
         self._anchored = anchored
@@ -168,6 +172,7 @@ class Template:
             tables=len(layout.base),
             answers=layout.answers,
             operations=int(terms.sum()),
+            tree=layout.tree,
         )
         blank = _Blank(program=program, kept_constants=kept_constants, support=support)
         self._blank = blank
@@ -181,7 +186,7 @@ class Template:
             self._for_posteriors = Template(
                 posterior, {}, self.layout.observable, queries, self._limit, reuse=self._reuse, anchored=self._anchored
             )
-        return self._for_posteriors.with_tables(posterior)
+        return self._for_posteriors.with_tables(posterior)._replace(tree=self.layout.tree)
 
 
 def compile_program(
@@ -193,9 +198,10 @@ def compile_program(
     *,
     reuse: float,
     anchored: bool = False,
+    like: Tree | None = None,
 ) -> Program:
     """A program that can be run in lanes within the memory limit. To give it other tables later, keep a `Template`."""
-    template = Template(graph, findings, observable, queries, limit, reuse=reuse, anchored=anchored)
+    template = Template(graph, findings, observable, queries, limit, reuse=reuse, anchored=anchored, like=like)
     program = template.with_tables(graph)
     if program.lane_bytes > limit:
         raise template.too_large(program.lane_bytes)

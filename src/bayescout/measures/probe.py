@@ -24,6 +24,7 @@ from bayescout.measures.sweep import OUTCOME_WORK, Batch, Sweeper, slots_of
 from bayescout.measures.terms import Kind, Measure, Term
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.errors import TooLarge, in_bytes
+from bayescout.trees import Tree
 
 LARGEST_OUTPUT = 2**28  # numbers
 MOST_OUTCOMES = 2**52
@@ -34,14 +35,18 @@ class Probe:
 
     If the program does not fit the memory limit, it conditions on a cutset, and its `work` for each outcome says what
     that costs. Splits are there only to save time, so a probe that has them raises `TooLarge` instead.
+    One that is made `like` another's `tree` is spared the search for its own.
     """
 
-    def __init__(self, measure: Measure, observable: Sequence[int], splits: Sequence[int] = (-1,)) -> None:
+    def __init__(
+        self, measure: Measure, observable: Sequence[int], splits: Sequence[int] = (-1,), like: Tree | None = None
+    ) -> None:
+        self.tree: Tree | None = None  # of its program, if it has just one
         self._memory_limit = measure.memory_limit
         self._has_merits = all(term.kind != Kind.CELLS and not term.function for term in measure.terms)
         self._sweeper: Sweeper | CutsetSweeper
         try:
-            self._compile(measure, observable, splits)
+            self._compile(measure, observable, splits, like)
         except TooLarge:
             if measure.may_condition and list(splits) == [-1]:
                 with suppress(TooLarge):  # the first refusal says how much memory would do
@@ -49,7 +54,7 @@ class Probe:
                     return
             raise
 
-    def _compile(self, measure: Measure, observable: Sequence[int], splits: Sequence[int]) -> None:
+    def _compile(self, measure: Measure, observable: Sequence[int], splits: Sequence[int], like: Tree | None) -> None:
         graph, splits, queries = queries_of(measure, splits)
         program = engine.compile_program(
             graph,
@@ -59,7 +64,9 @@ class Probe:
             measure.memory_limit,
             reuse=100 if observable else 1,
             anchored=max(splits) >= 0,
+            like=like,
         )
+        self.tree = program.tree
         self._sizes = padded_sizes(graph)
         self._readings = readings_of(measure, self._sizes[splits], program.query_start, program.query_rows)
         has_logarithms = any(term.kind in (Kind.ENTROPY, Kind.SURPRISE) for term in measure.terms)

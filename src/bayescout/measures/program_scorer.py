@@ -24,6 +24,7 @@ class ProgramScorer:
         self.observable = self._observables.variables
         self.given = self._observables.given
         self._probe = Probe(measure, self.observable)
+        self.tree = self._probe.tree
         beliefs = [table[0] for table in self._probe.beliefs(NOTHING)]
         self.measure = centred(measure, beliefs)
         self._probe.reweigh(self.measure.terms)

@@ -24,12 +24,19 @@ MOST_JOINTS = 64  # the tree is fitted to the largest
 
 
 def build_tree(
-    sizes: Sequence[int], scopes: Scopes, *, kind: str = "junction", queries: Scopes = (), reuse: float = 1.0
+    sizes: Sequence[int],
+    scopes: Scopes,
+    *,
+    kind: str = "junction",
+    queries: Scopes = (),
+    reuse: float = 1.0,
+    like: Tree | None = None,
 ) -> Tree:
     """A tree in which each scope lies within a node. Variables in no scope are left out.
 
     It is made cheap for `queries`, or for all marginals if there are none. A query need not lie within a node.
     `reuse` is the number of propagations expected. The same arguments always give the same tree.
+    Given a tree of nearly the same scopes, it eliminates `like` that one where it would have searched for an order.
     """
     check_kind(kind)
     elimination = eliminate(sizes, scopes)
@@ -37,7 +44,10 @@ def build_tree(
     largest = nlargest(MOST_JOINTS, sorted(joints), key=lambda joint: _states(sizes, joint))
     deserves_search = _deserves_search(len(elimination.order), elimination.states * reuse, sizes, largest)
     if deserves_search and elimination.states < BEYOND_HELP:
-        elimination = _improved(sizes, scopes, elimination, queries, largest, reuse)
+        if like is None:
+            elimination = _improved(sizes, scopes, elimination, queries, largest, reuse)
+        else:
+            elimination = eliminate(sizes, scopes, _stages(like, len(sizes)))
     return SHAPES[kind](elimination)
 
 
@@ -74,6 +84,15 @@ def _improved(
     completed = [joint for annealer in annealers.values() for joint in annealer.completed]
     elimination = eliminate(sizes, [*scopes, *completed], stages)
     return thin(sizes, elimination, edges | edges_of(completed)).housing(scopes)
+
+
+def _stages(tree: Tree, variables: int) -> list[int]:
+    """A variable goes at the last node that holds it. Those that the tree lacks go first."""
+    stages = [0] * variables
+    for stage, node in enumerate(tree.nodes(), start=1):
+        for v in node:
+            stages[v] = stage
+    return stages
 
 
 def _deserves_search(count: int, states: float, sizes: Sequence[int], joints: Scopes) -> bool:

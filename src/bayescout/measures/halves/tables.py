@@ -34,7 +34,7 @@ class Tabulator:
         self._graph = graph
         self._mass = len(columns)
         measure = scorer.measure._replace(graph=graph, terms=(*columns, MASS), may_condition=False)
-        self._probe = Probe(measure, sorted({*scorer.observable, *stand_ins}))
+        self._probe = Probe(measure, sorted({*scorer.observable, *stand_ins}), like=scorer.tree)
 
     def tables(self, halves: Ints, boundary: Sequence[int], columns: Ints) -> Tables:
         """With the chosen columns, and then the probability."""
