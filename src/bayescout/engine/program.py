@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.engine.circuit import LOG_MAXIMA, Circuit, Stale, run
+from bayescout.engine.circuit import LOG_MAXIMA, Circuit, Stale, put_off_others, run
 from bayescout.engine.compression import compress
 from bayescout.engine.conditioning import SAFE
 from bayescout.engine.layout import MEMORY_LIMIT, Layout, scaled
@@ -15,7 +15,7 @@ from bayescout.model import Findings, Graph
 from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.runtime.errors import BayescoutError, TooLarge, in_bytes
 from bayescout.runtime.lanes import WIDTH, workspace
-from bayescout.trees.tree import Scopes
+from bayescout.trees.tree import Scopes, Tree
 
 BYTES_PER_CELL = 18  # while compressing
 
@@ -30,7 +30,9 @@ class Program(NamedTuple):
     query_rows: Ints  # the last is that of the empty query
     scale: float  # 1 / P(findings), in the row after the likelihoods
     tables: int
+    answers: Ints  # the table of each query
     operations: int
+    tree: Tree  # for the graph as it was given; another program can be made `like` it
 
     def workspace(self, lanes: bool = True) -> Floats:
         """With every likelihood 1."""
@@ -42,6 +44,14 @@ class Program(NamedTuple):
 
     def all_stale(self) -> Stale:
         return Stale(tables=np.zeros(self.tables, bool), blocks=np.ones(len(self.circuit.blocks), bool))
+
+    def narrowed(self, queries: Ints) -> Circuit:
+        """The circuit, with the steps that only other queries need put off. It can share a workspace with the whole."""
+        blocks = self.circuit.blocks.copy()
+        is_needed = np.zeros(self.tables, bool)
+        is_needed[self.answers[queries]] = True
+        put_off_others(blocks, is_needed)
+        return self.circuit._replace(blocks=blocks)
 
     @property
     def lane_bytes(self) -> int:
@@ -80,10 +90,13 @@ class Template:
         reuse: float,
         kind: str = "auto",
         anchored: bool = False,
+        like: Tree | None = None,
     ) -> None:
         self._likelihoods, fixed, _ = scaled(findings)
         fixed.difference_update(observable)
-        self.layout = Layout(graph, findings, fixed, observable, queries, kind=kind, reuse=reuse, anchored=anchored)
+        self.layout = Layout(
+            graph, findings, fixed, observable, queries, kind=kind, reuse=reuse, anchored=anchored, like=like
+        )
         self._limit = limit
         self._reuse = reuse
         self._anchored = anchored
@@ -157,7 +170,9 @@ class Template:
             query_rows=place[layout.query_cells(self._likelihoods)].astype(np.int64),
             scale=1.0,
             tables=len(layout.base),
+            answers=layout.answers,
             operations=int(terms.sum()),
+            tree=layout.tree,
         )
         blank = _Blank(program=program, kept_constants=kept_constants, support=support)
         self._blank = blank
@@ -171,7 +186,7 @@ class Template:
             self._for_posteriors = Template(
                 posterior, {}, self.layout.observable, queries, self._limit, reuse=self._reuse, anchored=self._anchored
             )
-        return self._for_posteriors.with_tables(posterior)
+        return self._for_posteriors.with_tables(posterior)._replace(tree=self.layout.tree)
 
 
 def compile_program(
@@ -183,9 +198,10 @@ def compile_program(
     *,
     reuse: float,
     anchored: bool = False,
+    like: Tree | None = None,
 ) -> Program:
     """A program that can be run in lanes within the memory limit. To give it other tables later, keep a `Template`."""
-    template = Template(graph, findings, observable, queries, limit, reuse=reuse, anchored=anchored)
+    template = Template(graph, findings, observable, queries, limit, reuse=reuse, anchored=anchored, like=like)
     program = template.with_tables(graph)
     if program.lane_bytes > limit:
         raise template.too_large(program.lane_bytes)

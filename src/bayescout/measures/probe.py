@@ -11,13 +11,22 @@ import numpy as np
 from bayescout import engine
 from bayescout.measures.cutset import CutsetSweeper, chunk_size
 from bayescout.measures.queries import queries_of
-from bayescout.measures.readings import Readings, as_cells, kernel_weights, readings_of, side_by_side, table_readings
+from bayescout.measures.readings import (
+    Readings,
+    as_cells,
+    kernel_weights,
+    queries_read,
+    readings_of,
+    side_by_side,
+    table_readings,
+)
 from bayescout.measures.sets import NO_WORLDS, count_outcomes, padded_sizes
 from bayescout.measures.sweep import OUTCOME_WORK, Batch, Sweeper, slots_of
 from bayescout.measures.terms import Kind, Measure, Term
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.errors import TooLarge, in_bytes
 from bayescout.runtime.lanes import WIDTH, workspace
+from bayescout.trees import Tree
 
 LARGEST_OUTPUT = 2**28  # numbers
 MOST_OUTCOMES = 2**52
@@ -29,14 +38,18 @@ class Probe:
 
     If the program does not fit the memory limit, it conditions on a cutset, and its `work` for each outcome says what
     that costs. Splits are there only to save time, so a probe that has them raises `TooLarge` instead.
+    One that is made `like` another's `tree` is spared the search for its own.
     """
 
-    def __init__(self, measure: Measure, observable: Sequence[int], splits: Sequence[int] = (-1,)) -> None:
+    def __init__(
+        self, measure: Measure, observable: Sequence[int], splits: Sequence[int] = (-1,), like: Tree | None = None
+    ) -> None:
+        self.tree: Tree | None = None  # of its program, if it has just one
         self._memory_limit = measure.memory_limit
         self._has_merits = all(term.kind != Kind.CELLS and not term.function for term in measure.terms)
         self._sweeper: Sweeper | CutsetSweeper
         try:
-            self._compile(measure, observable, splits)
+            self._compile(measure, observable, splits, like)
         except TooLarge:
             if measure.may_condition and list(splits) == [-1]:
                 with suppress(TooLarge):  # the first refusal says how much memory would do
@@ -44,7 +57,7 @@ class Probe:
                     return
             raise
 
-    def _compile(self, measure: Measure, observable: Sequence[int], splits: Sequence[int]) -> None:
+    def _compile(self, measure: Measure, observable: Sequence[int], splits: Sequence[int], like: Tree | None) -> None:
         graph, splits, queries = queries_of(measure, splits)
         program = engine.compile_program(
             graph,
@@ -54,7 +67,9 @@ class Probe:
             measure.memory_limit,
             reuse=100 if observable else 1,
             anchored=max(splits) >= 0,
+            like=like,
         )
+        self.tree = program.tree
         self._sizes = padded_sizes(graph)
         self._readings = readings_of(measure, self._sizes[splits], program.query_start, program.query_rows)
         has_logarithms = any(term.kind in (Kind.ENTROPY, Kind.SURPRISE) for term in measure.terms)
@@ -102,7 +117,11 @@ class Probe:
 
     def table(self, sets: Ints, chosen: Ints) -> Floats:
         """A row for each outcome, with the chosen readings side by side: the cells of `Kind.CELLS`, or else a sum."""
-        return self._run(*side_by_side(self._readings, chosen), self._batch(sets, NO_WORLDS, by_outcome=True))
+        readings, columns = side_by_side(self._readings, chosen)
+        sweeper = self._sweeper
+        if isinstance(sweeper, Sweeper):
+            sweeper = sweeper.narrowed(queries_read(self._readings, chosen))
+        return self._run(readings, columns, self._batch(sets, NO_WORLDS, by_outcome=True), sweeper)
 
     def beliefs(self, sets: Ints, worlds: Ints = NO_WORLDS) -> list[Floats]:
         """`cells`, as a table for each reading."""
@@ -156,7 +175,9 @@ class Probe:
             is_conditional=worlds.size > 0,
         )
 
-    def _run(self, readings: Readings, columns: int, batch: Batch) -> Floats:
+    def _run(
+        self, readings: Readings, columns: int, batch: Batch, sweeper: Sweeper | CutsetSweeper | None = None
+    ) -> Floats:
         rows = batch.end - batch.begin if batch.by_outcome else len(batch.sets)
         if batch.by_outcome and rows * columns > LARGEST_OUTPUT:
             raise TooLarge(
@@ -164,5 +185,5 @@ class Probe:
                 f"{in_bytes(8 * rows * columns)}. Observe fewer variables."
             )
         out = np.zeros((rows, columns))
-        self._sweeper.add(readings, batch, out)
+        (sweeper or self._sweeper).add(readings, batch, out)
         return out

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from bayescout.engine import Circuit, Program, Stale, propagate, touch
 from bayescout.measures.readings import TINY, Readings, take_readings
 from bayescout.measures.work import UNIT_WORK
 from bayescout.model.arrays import Floats, Ints
-from bayescout.runtime.jit import kernel
+from bayescout.runtime.jit import inlined_kernel, kernel
 from bayescout.runtime.lanes import WIDTH, larger, load, store, workspace
 from bayescout.runtime.run import stop_if_due
 
@@ -89,6 +90,13 @@ class Sweeper:
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_idle": []}
+
+    def narrowed(self, queries: Ints) -> "Sweeper":
+        """For readings of these queries only, which it gives sooner. It shares this one's workspaces."""
+        twin = copy(self)
+        twin._program = self._program._replace(circuit=self._program.narrowed(queries))
+        twin._idle = self._idle
+        return twin
 
     def add(self, readings: Readings, batch: Batch, out: Floats) -> None:
         """Add the readings of the batch's outcomes to `out`."""
@@ -194,7 +202,7 @@ def _sweep(
     return True
 
 
-@kernel
+@inlined_kernel
 def _enter(slots: Slots, scratch: _Scratch, lane: int, sets: Ints, current_set: int) -> None:
     """Enter the outcome in hand as one lane's findings. Only what changes is touched, so that messages are reused."""
     held = scratch.held
@@ -213,7 +221,7 @@ def _enter(slots: Slots, scratch: _Scratch, lane: int, sets: Ints, current_set: 
             touch(scratch.stale, slots.number[variable])
 
 
-@kernel
+@inlined_kernel
 def _retract(slots: Slots, scratch: _Scratch, lane: int, position: int) -> None:
     """Take back the finding that a lane holds at this position, if any: its likelihood is 1 again."""
     variable = scratch.held[lane, position, _VARIABLE]

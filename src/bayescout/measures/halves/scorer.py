@@ -1,12 +1,13 @@
 """Score pairs of halves across a cut, and say beforehand what that will take."""
 
+import math
 from collections.abc import Iterable
 from typing import TypeGuard
 
 import numpy as np
 
 from bayescout.measures.halves.cuts import Cut
-from bayescout.measures.halves.forms import Effort, Factored, Form, Shared, usual_form
+from bayescout.measures.halves.forms import Effort, Factored, Form, Shared, has_form, usual_form
 from bayescout.measures.halves.products import all_pairs, some_pairs
 from bayescout.measures.halves.tables import Tabulator
 from bayescout.measures.program_scorer import ProgramScorer
@@ -24,8 +25,8 @@ MOST_NUMBERS = 2**23  # in those tables, whatever the limit
 
 
 def can_halve(scorer: Scorer) -> TypeGuard[ProgramScorer]:
-    """Whether kernels take its merits from the beliefs of one program."""
-    return isinstance(scorer, ProgramScorer) and not scorer.measure.is_in_python
+    """Whether its merits are sums of products of the beliefs of one program."""
+    return isinstance(scorer, ProgramScorer) and has_form(scorer.measure)
 
 
 class Pricing:
@@ -35,6 +36,7 @@ class Pricing:
         self.scorer = scorer
         self.usual_form = usual_form(scorer.measure)
         self.most_numbers = min(MEMORY_SHARE * scorer.measure.memory_limit / 8, MOST_NUMBERS)
+        self._most_cells = max(map(scorer.measure.cells, scorer.measure.terms))
         self._shared: Shared | None = None
 
     def form(self, cut: Cut) -> Form:
@@ -63,11 +65,8 @@ class Pricing:
         scale = scorer.scale
         length = 4 * scorer.work + (state_space(measure.graph, cut.boundary) + 1) ** 2 + outcomes
         parts = scale.stakes + float(np.abs(scale.baselines).sum())
-        for term in measure.terms:
-            if term.kind in (Kind.ENTROPY, Kind.ERROR):
-                parts += 4 * (1 + np.log2(outcomes * measure.cells(term)))
-            elif term.is_absolute:
-                parts += float(np.abs(term.weights).max())
+        if measure.terms[0].kind in (Kind.ENTROPY, Kind.ERROR):
+            parts += 4 * len(measure.terms) * (1 + math.log2(outcomes * self._most_cells))
         return float(4 * EPSILON * length * parts)
 
 
