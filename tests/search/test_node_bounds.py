@@ -35,12 +35,12 @@ def test_no_descendant_beats_a_bound(monkeypatch, measure, rules):
                 node = [*required, *(order[place] for place in places)]
                 first = max(places, default=-1) + 1
                 room = objective.rules.room - depth - 1
-                (row,) = bound.of_children(np.array([node], np.int32), np.array([first]), room)
+                (alone,), (with_later,) = bound.of_children(np.array([node], np.int32), np.array([first]), room)
                 for place in range(first, len(order)):
                     child = {*node, order[place]}
                     for chosen, value in values.items():
                         if child <= chosen <= {*child, *order[place:]}:
-                            assert value <= row[place] + 1e-9, (kind, chosen)
+                            assert value <= (alone if chosen == child else with_later)[place] + 1e-9, (kind, chosen)
                             checked += 1
         assert checked
 
@@ -48,6 +48,6 @@ def test_no_descendant_beats_a_bound(monkeypatch, measure, rules):
 def test_the_information_bound_prunes(monkeypatch):
     study = bs.Study(basin(20), targets=["K1"], candidates=["S*"], size=5)
     pruned = study.select(method="bounds", workers=1)
-    monkeypatch.setattr(Information, "of_children", lambda self, sets, *_: np.full((len(sets), 20), np.inf))
+    monkeypatch.setattr(Information, "of_children", lambda self, sets, *_: np.full((2, len(sets), 20), np.inf))
     unpruned = study.select(method="bounds", workers=1)
     assert pruned.observe == unpruned.observe and pruned.scored < unpruned.scored / 2

@@ -2,7 +2,9 @@
 
 For any variables W, and any Zⱼ that separates candidate Xⱼ from T, W and the other candidates,
 
-    I(T; A ∪ S) ≤ I(T; A, W) + Σ over j in S of [H(Xⱼ | A, W) − H(Xⱼ | Zⱼ)].
+    I(T; S | A, W) ≤ Σ over j in S of [H(Xⱼ | A, W) − H(Xⱼ | Zⱼ)].
+
+With B = A ∪ W, the sum of the brackets is the b of `lines`, which turns it into a bound on the gain.
 
 W holds hidden causes that sway many candidates but say little about T: knowing them is a small gift, and it stops the
 candidates from being credited with what they tell about those causes.
@@ -13,7 +15,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from bayescout.measures import Kind, Measure, Probe, Term, as_sets, state_space
+from bayescout.bounds.independence import entropy_of, targets_of
+from bayescout.bounds.lines import Lines
+from bayescout.measures import Kind, Measure, Probe, Scorer, Term, as_sets, state_space
 from bayescout.measures.extender import MOST_CELLS
 from bayescout.model import Graph
 from bayescout.model.arrays import Floats, Ints
@@ -29,52 +33,59 @@ def suits(measure: Measure, candidates: Collection[int]) -> bool:
     """Whether the targets are few enough for this bound."""
     if not measure.terms or not candidates or measure.lapses or measure.is_in_python:
         return False
-    cells = state_space(measure.graph, _targets(measure))
+    cells = state_space(measure.graph, _variables(measure))
     states = sum(measure.graph.sizes[candidate] for candidate in candidates)
     return cells <= LARGEST_JOINT and cells * states <= MOST_CELLS
 
 
 class ChainRule:
-    """The bound's parts. It puts the candidates in its own `order`, the most promising first, unless given one."""
+    """It puts the candidates in its own `order`, the most promising first, unless given one."""
 
     def __init__(
-        self, measure: Measure, candidates: Sequence[int], required: Sequence[int], room: int, order: Ints | None = None
+        self, scorer: Scorer, candidates: Sequence[int], required: Sequence[int], room: int, order: Ints | None = None
     ) -> None:
-        targets = _targets(measure)
-        self._measure = measure._replace(terms=(Term(Kind.ENTROPY, (targets,)), Term(Kind.SURPRISE, ((),))))
-        self._noise, hidden = _noise(measure, candidates, {*candidates, *required, *targets})
+        measure = scorer.measure
+        self._measure = measure
+        self._noise, hidden = _noise(measure, candidates, {*candidates, *required, *_variables(measure)})
         self.gift = np.zeros(0, np.int32)
-        self._compile(np.array(candidates), [*required, *hidden])
+        self._compile(list(map(entropy_of, targets_of(measure))), np.array(candidates), [*required, *hidden])
         self.gift = self._best_gift(list(required), hidden, room)
-        if order is None:
-            _, brackets, _ = self.parts(as_sets([required]))
-            order = self.order[np.argsort(-brackets[0], kind="stable")]
-        self._compile(order, [*required, *self.gift.tolist()])
+        _, brackets = self._read(as_sets([required]))
+        promising = self.order[np.argsort(-brackets[0], kind="stable")]
+        self.lines = Lines(scorer, promising.tolist())
+        self._compile(self.lines.terms, promising if order is None else order, [*required, *self.gift.tolist()])
 
-    def _compile(self, order: Ints, others: Sequence[int]) -> None:
+    def _compile(self, terms: Sequence[Term], order: Ints, others: Sequence[int]) -> None:
         self.order = order
-        self._probe = Probe(self._measure, sorted({*order.tolist(), *others}), [*order.tolist(), -1])
-        self._entropy = -self._probe.read(as_sets([()]))[0, -2]
-        self.work = self._probe.work * state_space(self._measure.graph, self.gift.tolist())
+        measure = self._measure._replace(terms=(*terms, Term(Kind.SURPRISE, ((),))))
+        self._terms = len(measure.terms)
+        self._probe = Probe(measure, sorted({*order.tolist(), *others}), [*order.tolist(), -1])
+        self.work = self._probe.work * state_space(measure.graph, self.gift.tolist())
 
-    def parts(self, sets: Ints, first: Ints | None = None) -> tuple[Floats, Floats, Floats]:
-        """I(T; A, W, Xⱼ) and the bracket above, for each set A and candidate j from its `first` on; and I(T; A, W)."""
+    def parts(self, sets: Ints, first: Ints) -> tuple[Floats, Floats]:
+        """For each set A and candidate j from its `first` on: where each line starts at (A, W, Xⱼ); and the bracket."""
+        merits, brackets = self._read(sets, first)
+        return self.lines.starts(merits[:, :-1]), brackets
+
+    def _read(self, sets: Ints, first: Ints | None = None) -> tuple[Floats, Floats]:
+        """The terms' merits by set, candidate and term, with a last candidate that is none; and the brackets."""
         gifted = np.hstack([np.broadcast_to(self.gift, (len(sets), len(self.gift))), sets])
-        read = self._probe.read(gifted, first=None if first is None else 2 * first)
-        # The two terms alternate: a pair for each candidate, and a last pair with none.
-        information = self._entropy + read[:, 0::2]
-        surprise = read[:, 1::2]  # H(A, W, Xⱼ)
+        read = self._probe.read(gifted, first=None if first is None else self._terms * first)
+        read = read.reshape(len(sets), -1, self._terms)
+        surprise = read[:, :, -1]  # H(A, W, Xⱼ)
         brackets = np.maximum(surprise[:, :-1] - surprise[:, -1:] - self._noise[self.order], 0)
-        return information[:, :-1], brackets, information[:, -1]
+        return read[:, :, :-1], brackets
 
     def _best_gift(self, required: list[int], hidden: list[int], room: int) -> Ints:
         """Add hidden causes while they lower the bound on the better half of the candidates."""
+        prior = self._read(as_sets([()]))[0][0, -1].sum()
         gift: list[int] = []
         while True:
             states = state_space(self._measure.graph, gift)
             fitting = [at for at in hidden if at not in gift and states * self._measure.graph.sizes[at] <= LARGEST_GIFT]
             trials = [gift, *([*gift, cause] for cause in fitting)]
-            _, brackets, information = self.parts(as_sets([required + trial for trial in trials]))
+            merits, brackets = self._read(as_sets([required + trial for trial in trials]))
+            information = merits[:, -1].sum(axis=1) - prior
             better_half = np.sort(brackets, axis=1)[:, brackets.shape[1] // 2 :]
             bounds = information + room * better_half.mean(axis=1)
             if bounds.min() >= WORTHWHILE * bounds[0] - 1e-12:
@@ -82,8 +93,8 @@ class ChainRule:
             gift = trials[bounds.argmin()]
 
 
-def _targets(measure: Measure) -> tuple[int, ...]:
-    return tuple(sorted({variable for term in measure.terms for variable in term.variables}))
+def _variables(measure: Measure) -> set[int]:
+    return {variable for term in measure.terms for variable in term.variables}
 
 
 def _noise(measure: Measure, candidates: Sequence[int], kept: set[int]) -> tuple[Floats, list[int]]:
@@ -99,7 +110,7 @@ def _noise(measure: Measure, candidates: Sequence[int], kept: set[int]) -> tuple
     blankets = {}
     private: set[int] = set()
     shared: Counter[int] = Counter()
-    for candidate in set(candidates) - set(_targets(measure)):
+    for candidate in set(candidates) - _variables(measure):
         region = _with_private_ancestors(graph, candidate, children, kept)
         blanket = {at for child in region | children[candidate] for at in (child, *graph.parents[child])}
         blanket -= region | measure.known

@@ -11,43 +11,32 @@ import numpy as np
 from bayescout.measures import Kind, Scorer, Term, joints
 from bayescout.model.arrays import Floats
 
-SLOPES = 14
 GUESSES = 129  # at a mean, which turn a variance into a decision
 ITERATIONS = 60
 
 
-def worth_of_bits(scorer: Scorer) -> tuple[Floats, Floats]:
-    """The intercepts and slopes of lines that no set's gain exceeds, given its information on all the targets."""
+def worth_of_bits(scorer: Scorer, slopes: Floats) -> Floats:
+    """For each row of slopes, which has one for each term, the intercept in
+
+    gain ≤ intercept + Σ slope × the bits that a set tells about the term's variables.
+    """
     measure = scorer.measure
-    prior = float(scorer.scale.uncertainty.sum())
-    targets = tuple(sorted({variable for term in measure.terms for variable in term.variables}))
-    joint = joints(measure, [targets])[0]
-    bits = -float(joint[joint > 0] @ np.log2(joint[joint > 0]))
-    if all(term.kind == Kind.ENTROPY for term in measure.terms):
-        # The entropies that remain add up to at least the joint one; and no target learns more than all of them do.
-        lines = {(max(prior - bits, 0.0), 1.0), (0.0, float(len(measure.terms)))}
-        intercepts, slopes = np.array(sorted(lines)).T
-        return intercepts, slopes
-    slopes = max(prior, 1e-300) / max(bits, 1e-12) * np.geomspace(0.25, 16, SLOPES)
-    intercepts = np.zeros(SLOPES)
-    for term, belief, uncertainty in zip(measure.terms, scorer.scale.beliefs, scorer.scale.uncertainty):
+    intercepts = np.zeros(len(slopes))
+    for term, belief, uncertainty, own in zip(measure.terms, scorer.scale.beliefs, scorer.scale.uncertainty, slopes.T):
         if len(term.parts) > 1:
-            term = _as_one_variable(scorer, term, targets)
-            belief = joint
-        share = max(uncertainty / max(prior, 1e-300), 1e-6)
+            term = _as_one_variable(scorer, term)
+            (belief,) = joints(measure, term.parts)
         regrets, slack = _regrets(term, len(belief))
-        intercepts += uncertainty - (_least_regret(regrets, belief, slopes * share) - slack)
-    margins = 1e-12 * (prior + slopes)  # for rounding, here and in the bits
-    return intercepts + margins, slopes * (1 + 1e-6 * len(measure.terms))
+        intercepts += uncertainty - (_least_regret(regrets, belief, own) - slack)
+    return intercepts
 
 
-def _as_one_variable(scorer: Scorer, term: Term, targets: tuple[int, ...]) -> Term:
+def _as_one_variable(scorer: Scorer, term: Term) -> Term:
     """The variance of a sum, as that of a variable with a state for each cell of the joint."""
     sizes = scorer.measure.graph.sizes
     ends = np.cumsum([sizes[variable] for variable in term.variables])
-    values = dict(zip(term.variables, np.split(term.weights, ends[:-1])))
-    totals = sum(np.ix_(*(values[target] for target in targets)))
-    return Term(kind=Kind.VARIANCE, parts=(targets,), weights=np.ravel(totals))
+    totals = sum(np.ix_(*np.split(term.weights, ends[:-1])))
+    return Term(kind=Kind.VARIANCE, parts=(term.variables,), weights=np.ravel(totals))
 
 
 def _regrets(term: Term, cells: int) -> tuple[Floats, float]:
@@ -55,8 +44,13 @@ def _regrets(term: Term, cells: int) -> tuple[Floats, float]:
     if term.kind == Kind.VARIANCE:
         guesses, step = np.linspace(term.weights.min(), term.weights.max(), GUESSES, retstep=True)
         return (term.weights - guesses[:, None]) ** 2, float(step / 2) ** 2
-    payoffs = np.eye(cells) if term.kind == Kind.ERROR else term.weights
+    payoffs = payoffs_of(term, cells)
     return payoffs.max(axis=0) - payoffs, 0.0
+
+
+def payoffs_of(term: Term, cells: int) -> Floats:
+    """Of each action in each state. To name the likeliest state is a decision too."""
+    return np.eye(cells) if term.kind == Kind.ERROR else term.weights
 
 
 def _least_regret(regrets: Floats, belief: Floats, slopes: Floats) -> Floats:

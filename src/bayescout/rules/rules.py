@@ -77,11 +77,17 @@ class Rules:
     @cached_property
     def least_costs(self) -> Floats:
         """Costs with each set-up shared out, so that their sum over an allowed set is at most its cost."""
-        shares = np.zeros(len(self.costs))
+        return np.asarray(self.least_prices(np.zeros((1, 0), np.int32))[0])
+
+    def least_prices(self, sets: Ints) -> Floats:
+        """`least_costs` for what is added to each set, which has paid the set-up of the groups that it touches."""
+        prices = np.tile(np.where(self.costs < math.inf, self.costs, 0.0), (len(sets), 1))
         for group, at_most in zip(self.groups, self.limits.at_most):
-            sharers = min(at_most, len(group.members))
-            shares[list(group.members)] += group.setup / max(sharers, 1)
-        return np.asarray(np.where(self.costs < math.inf, self.costs, 0) + shares)
+            members = list(group.members)
+            sharers = min(at_most, len(members))
+            is_unpaid = ~np.isin(sets, members).any(axis=1, keepdims=True)
+            prices[:, members] += is_unpaid * (group.setup / max(sharers, 1))
+        return prices
 
     def cost_of(self, variables: Iterable[int]) -> float:
         """Of observing them all, with the set-up of each group that they touch."""

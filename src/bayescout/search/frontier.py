@@ -8,18 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescout.measures import UNIT_WORK, as_sets
-from bayescout.model.arrays import Floats
+from bayescout.model.arrays import Floats, Ints
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.effort import exhaustive_work
 from bayescout.search.nodes import HORIZON, Brancher, Nodes, Unit
 from bayescout.search.state import SearchState
 
+LARGEST_FRONTIER = 2**16  # nodes, beyond which the search goes depth first
 RETRY_EVERY = 16  # units: bounds that do not pay are tried again, since the cutoff rises
 
 
 class _Queue(NamedTuple):
+    """Nodes of one size, the highest bound first."""
+
     nodes: Nodes
-    work: Floats  # of expanding each node and all before it
+    work: Floats  # of expanding each
+
+    def take(self, rows: slice | Ints) -> "_Queue":
+        return _Queue(nodes=self.nodes.take(rows), work=self.work[rows])
 
 
 class TreeSearch:
@@ -75,28 +81,55 @@ class TreeSearch:
     def _push(self, nodes: Nodes) -> None:
         if not len(nodes.sets):
             return
-        work = self._brancher.work(nodes).cumsum()
+        work = self._brancher.work(nodes)
         earlier = self._waiting.get(nodes.size)
         if earlier:
             nodes = _joined([earlier.nodes, nodes])
-            work = np.append(earlier.work, earlier.work[-1] + work)
-        self._waiting[nodes.size] = _Queue(nodes=nodes, work=work)
+            work = np.append(earlier.work, work)
+        queue = _Queue(nodes=nodes, work=work)
+        if self._brancher.bounds:
+            queue = queue.take(np.argsort(-nodes.bounds, kind="stable"))
+        self._waiting[nodes.size] = queue
+
+    def _keep(self, size: int, rows: slice) -> None:
+        queue = self._waiting[size].take(rows)
+        if len(queue.work):
+            self._waiting[size] = queue
+        else:
+            del self._waiting[size]
+
+    def _drop_beaten(self) -> None:
+        """The cutoff may have risen since they were queued."""
+        least = self._search.best.cutoff.least
+        for size, queue in list(self._waiting.items()):
+            if queue.nodes.bounds[-1] < least:
+                self._keep(size, slice(np.count_nonzero(queue.nodes.bounds >= least)))
+
+    def _next_size(self) -> int:
+        """That of the highest bound, so that the gap narrows early.
+
+        Among equals, and while the frontier is large, the deepest that fills a unit, which bounds the memory.
+        """
+        queues = self._waiting
+        if sum(len(queue.work) for queue in queues.values()) <= LARGEST_FRONTIER:
+            highest = max(queue.nodes.bounds[0] for queue in queues.values())
+            queues = {size: queue for size, queue in queues.items() if queue.nodes.bounds[0] == highest}
+        full = [size for size, queue in queues.items() if queue.work.sum() >= self._unit_work]
+        return max(full) if full else min(queues)
 
     def _units(self) -> Iterator[Unit]:
-        """Deepest first, which bounds the memory, but from a size that fills a unit if there is one."""
-        while self._waiting:
-            full = [size for size, queue in self._waiting.items() if queue.work[-1] >= self._unit_work]
-            size = max(full) if full else min(self._waiting)
+        while True:
+            self._drop_beaten()
+            if not self._waiting:
+                return
+            size = self._next_size()
             nodes, work = self._waiting[size]
             all_bounds = self._bounds_pay(size)
             overhead = self._overhead(size) if all_bounds else 1.0
-            count = int(work.searchsorted(self._unit_work / overhead)) + 1
+            count = int(work.cumsum().searchsorted(self._unit_work / overhead)) + 1
             drawn = nodes.take(slice(count))
             self._running.append(drawn)
-            if count < len(work):
-                self._waiting[size] = _Queue(nodes=nodes.take(slice(count, None)), work=work[count:] - work[count - 1])
-            else:
-                del self._waiting[size]
+            self._keep(size, slice(count, None))
             yield Unit(nodes=drawn, cutoff=self._search.best.cutoff, all_bounds=all_bounds)
 
     def _overhead(self, size: int) -> float:

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from bayescout.measures import Extender
-from bayescout.model.arrays import Floats, Ints
+from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.search.effort import WORK_PER_SET
 from bayescout.search.kbest import Cutoff, Entry
-from bayescout.search.node_bounds import Bound
+from bayescout.search.node_bounds import Bound, ChildBounds
 from bayescout.search.objective import Objective
 
 HORIZON = 8  # generations, past which descendants are not counted when a bound's use is judged
@@ -70,7 +71,7 @@ class Brancher:
         return np.asarray(self.objective.scorer.outcomes(nodes.sets) * each_outcome + WORK_PER_SET * children)
 
     def expand(self, unit: Unit) -> Expansion:
-        """Score the children of these nodes, and keep those whose own descendants may matter."""
+        """Score the children that the bounds do not rule out, and keep those whose own descendants may matter."""
         nodes = unit.nodes
         parent, position = self._children(nodes)
         sets = np.hstack([nodes.sets[parent], self.order[position, None]])
@@ -81,26 +82,43 @@ class Brancher:
             sets = sets[within]
             costs = costs[within]
             complete = complete[within]
-        allowed = slice(None) if complete.all() else complete  # a slice copies nothing
-        merits = self._merits(nodes, parent[allowed], position[allowed], sets[allowed])
-        entries = self.objective.shortlist(unit.cutoff, merits, sets[allowed], costs[allowed])
-
         children = Nodes(sets=sets, first=position + 1, bounds=nodes.bounds[parent])
         room = self.room_after_child(nodes.size)
-        if not room:
-            return Expansion(entries=entries, children=children.take(np.zeros(0, int)), scored=len(merits), pruned=0.0)
-        is_open = children.first < len(self.order)
+        is_wanted = complete
+        is_open = self._may_grow(children, costs) if room else np.zeros(len(sets), bool)
         pruned = 0.0
-        if self.bounds:
-            for bound in self.bounds:
-                if unit.all_bounds or not bound.work:
-                    table = bound.of_children(nodes.sets, nodes.first, room)
-                    np.minimum(children.bounds, table[parent, position], out=children.bounds)
+        if self.bounds and is_open.any():
+            alone, with_later = self._bounds(unit, np.unique(parent[is_open]), room)
+            np.minimum(children.bounds, with_later[parent, position], out=children.bounds)
+            is_wanted = complete & unit.cutoff.admits(alone[parent, position], costs, children.size)
             survives = unit.cutoff.admits(children.bounds, costs, children.size + 1)
-            descendants = (len(self.order) - children.first).astype(float) ** min(room, HORIZON)
+            descendants = is_open * (len(self.order) - children.first).astype(float) ** min(room, HORIZON)
             pruned = float(descendants[~survives].sum() / max(descendants.sum(), 1))
             is_open &= survives
+        wanted = slice(None) if is_wanted.all() else is_wanted  # a slice copies nothing
+        merits = self._merits(nodes, parent[wanted], position[wanted], sets[wanted])
+        entries = self.objective.shortlist(unit.cutoff, merits, sets[wanted], costs[wanted])
         return Expansion(entries=entries, children=children.take(is_open), scored=len(merits), pruned=pruned)
+
+    @cached_property
+    def _cheapest_from(self) -> Floats:
+        """For each position, and one past the last: the least that a candidate from there on costs."""
+        costs = np.append(self.objective.rules.costs[self.order], math.inf)
+        return np.minimum.accumulate(costs[::-1])[::-1]
+
+    def _may_grow(self, nodes: Nodes, costs: Floats) -> Bools:
+        """Whether a later candidate is left that the budget may allow."""
+        budget = self.objective.rules.limits.budget
+        return (nodes.first < len(self.order)) & (costs + self._cheapest_from[nodes.first] <= budget)
+
+    def _bounds(self, unit: Unit, rows: Ints, room: int) -> ChildBounds:
+        """The least of the bounds, for these of the unit's nodes. The others get none."""
+        nodes = unit.nodes.take(rows)
+        least = np.full((2, len(unit.nodes.sets), len(self.order)), math.inf)
+        for bound in self.bounds:
+            if unit.all_bounds or not bound.work:
+                least[:, rows] = np.minimum(least[:, rows], bound.of_children(nodes.sets, nodes.first, room))
+        return ChildBounds(*least)
 
     def _children(self, nodes: Nodes) -> tuple[Ints, Ints]:
         """For each child: its parent's row, and the position of the candidate that it adds."""
@@ -123,8 +141,8 @@ class Brancher:
 
     def _merits(self, nodes: Nodes, parent: Ints, position: Ints, sets: Ints) -> Floats:
         """Of the children, each node's in the quicker way."""
-        counts = len(self.order) - nodes.first
-        extends = self._work_in_one_pass(counts) < self._work_one_by_one(counts)  # by node
+        one_by_one = self._work_one_by_one(np.bincount(parent, minlength=len(nodes.sets)))
+        extends = self._work_in_one_pass(len(self.order) - nodes.first) < one_by_one  # by node
         extended = extends[parent]  # by child
         merits = np.empty(len(sets))
         if self.extender and extends.any():

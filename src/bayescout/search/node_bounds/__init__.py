@@ -5,11 +5,18 @@ against brute force.
 """
 
 from abc import abstractmethod
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from bayescout.model.arrays import Floats, Ints
 from bayescout.search.discovery import implementations
 from bayescout.search.objective import Objective
+
+
+class ChildBounds(NamedTuple):
+    """At [i, j]: bounds on the value of set i with candidate j."""
+
+    alone: Floats
+    with_later: Floats  # and with any later candidates that it has room for
 
 
 class Bound(Protocol):
@@ -31,11 +38,11 @@ class Bound(Protocol):
         self.order = order
 
     @abstractmethod
-    def of_children(self, sets: Ints, first: Ints, room: int) -> Floats:
-        """At [i, j]: a bound on the value of `sets[i]` with `order[j]` and up to `room` of `order[j + 1:]`.
+    def of_children(self, sets: Ints, first: Ints, room: int) -> ChildBounds:
+        """For `sets[i]` with `order[j]`, and with up to `room` of `order[j + 1:]` as well.
 
         Only the cells with j ≥ `first[i]` are read. Each set has the required variables. In money the value is more
-        than the gain: `linear.LinearBound` adds the rest to a bound on the gain, and uses the budget too.
+        than the gain: `linear.under_lines` adds the rest to a bound on the gain, and uses the budget too.
         """
 
 

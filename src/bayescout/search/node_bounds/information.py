@@ -1,13 +1,11 @@
-"""For few targets: the chain rule limits the bits that a set can tell, and rate-distortion lines what bits can gain."""
+"""For few targets: the chain rule limits the bits that a set can tell, and lines limit what bits can gain."""
 
 import numpy as np
 
 from bayescout.bounds import information
-from bayescout.bounds.rate_distortion import worth_of_bits
-from bayescout.measures import as_sets
-from bayescout.model.arrays import Floats, Ints
-from bayescout.search.node_bounds import Bound
-from bayescout.search.node_bounds.linear import LinearBound
+from bayescout.model.arrays import Ints
+from bayescout.search.node_bounds import Bound, ChildBounds
+from bayescout.search.node_bounds.linear import under_lines
 from bayescout.search.objective import Objective
 
 
@@ -23,14 +21,11 @@ class Information(Bound):
     def __init__(self, objective: Objective, order: Ints, may_reorder: bool) -> None:
         rules = objective.rules
         fixed_order = None if may_reorder else order
-        chain = information.ChainRule(objective.scorer.measure, rules.optional, rules.required, rules.room, fixed_order)
-        super().__init__(objective, chain.order.astype(np.int32), may_reorder)
-        self.work = chain.work
-        self._chain = chain
-        intercepts, slopes = worth_of_bits(objective.scorer)
-        _, increments, _ = chain.parts(as_sets([rules.required]))
-        self._linear = LinearBound(objective, self.order, lines=zip(intercepts, slopes), typical=increments[0])
+        self._chain = information.ChainRule(objective.scorer, rules.optional, rules.required, rules.room, fixed_order)
+        super().__init__(objective, self._chain.order.astype(np.int32), may_reorder)
+        self.work = self._chain.work
 
-    def of_children(self, sets: Ints, first: Ints, room: int) -> Floats:
-        with_child, increments, _ = self._chain.parts(sets, first)
-        return self._linear.of_children(sets, first, room, with_child=with_child, increments=increments)
+    def of_children(self, sets: Ints, first: Ints, room: int) -> ChildBounds:
+        starts, bits = self._chain.parts(sets, first)
+        slopes = self._chain.lines.slopes
+        return under_lines(self.objective, self.order, sets, first, room, starts=starts, slopes=slopes, increments=bits)

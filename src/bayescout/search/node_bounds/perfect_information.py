@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayescout.model.arrays import Floats, Ints
-from bayescout.search.node_bounds import Bound
-from bayescout.search.node_bounds.linear import LinearBound
+from bayescout.model.arrays import Ints
+from bayescout.search.node_bounds import Bound, ChildBounds
+from bayescout.search.node_bounds.linear import under_lines
 from bayescout.search.objective import Objective
 
 
@@ -13,10 +13,9 @@ class PerfectInformation(Bound):
     def suits(objective: Objective) -> bool:
         return True
 
-    def __init__(self, objective: Objective, order: Ints, may_reorder: bool) -> None:
-        super().__init__(objective, order, may_reorder)
-        self._linear = LinearBound(objective, order, lines=[(objective.most_gain, 0.0)], typical=np.zeros(len(order)))
-
-    def of_children(self, sets: Ints, first: Ints, room: int) -> Floats:
+    def of_children(self, sets: Ints, first: Ints, room: int) -> ChildBounds:
         nothing = np.zeros((len(sets), len(self.order)))
-        return self._linear.of_children(sets, first, room, with_child=nothing, increments=nothing)
+        starts = nothing[None] + self.objective.most_gain
+        return under_lines(
+            self.objective, self.order, sets, first, room, starts=starts, slopes=np.zeros(1), increments=nothing
+        )
