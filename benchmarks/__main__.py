@@ -7,7 +7,18 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ("selection", "proofs", "inference", "batches", "loading", "money", "policies", "scaling", "features")
+TOPICS = (
+    "selection",
+    "proofs",
+    "diagnosis",
+    "inference",
+    "batches",
+    "loading",
+    "money",
+    "policies",
+    "scaling",
+    "features",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("models", type=Path, help="a folder with bnlearn/, made/, diagrams/ and published/")
