@@ -3,7 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
@@ -49,11 +49,14 @@ class Workers:
         self._threads.close()
         self._cluster = None  # Dask frees what was sent once nothing refers to it
 
-    def map(self, work: Callable[[Shared, Unit], Answer], shared: Shared, units: Iterable[Unit]) -> Iterator[Answer]:
+    def map(
+        self, work: Callable[[Shared, Unit], Answer], shared: Shared, units: Iterable[Unit], in_order: bool = True
+    ) -> Iterator[Answer]:
         """`work(shared, unit)` for each unit, in order. A unit should take some tens of milliseconds.
 
         Units are drawn only a little ahead, so memory is bounded, and a later unit can use what earlier ones found.
         For a cluster, `work` must be importable and the rest must pickle; `shared` is sent once.
+        Unless `in_order`, threads give each answer when it is ready, so that a long unit holds up no other.
         """
         units = iter(units)
         first = list(islice(units, 2))
@@ -75,14 +78,15 @@ class Workers:
                 if not futures:
                     return
                 stop_if_due()
-                yield runner.result(futures[0])
-                futures.popleft()
-                unanswered.popleft()
+                at = 0 if in_order or self._cluster else self._threads.first_done(futures)
+                yield runner.result(futures[at])
+                del futures[at]
+                del unanswered[at]
         except ClusterLost as loss:
             self._leave_cluster(loss)
         finally:
             runner.cancel(futures)
-        yield from self.map(work, shared, chain(unanswered, units))
+        yield from self.map(work, shared, chain(unanswered, units), in_order)
 
     def _leave_cluster(self, loss: ClusterLost) -> None:
         self._cluster = None
@@ -97,6 +101,11 @@ class _Threads:
 
     def submit(self, work: Callable[[Shared, Unit], Answer], shared: Shared, unit: Unit) -> Future[Answer]:
         return self._executor.submit(copy_context().run, work, shared, unit)
+
+    def first_done(self, futures: deque[Future[Any]]) -> int:
+        while not (done := wait(futures, timeout=0.1, return_when=FIRST_COMPLETED).done):
+            stop_if_due()
+        return min(map(futures.index, done))
 
     def result(self, future: Future[Answer]) -> Answer:
         while not wait([future], timeout=0.1).done:
