@@ -8,8 +8,9 @@ from brute import random_network
 from brute_study import Twin, entropy, random_study
 
 import bayescout as bs
-from bayescout.bounds import independence, kinks
+from bayescout.bounds import independence, information, kinks
 from bayescout.bounds.information import ChainRule
+from bayescout.examples import basin
 from bayescout.measures import as_sets
 
 MEASURES = ("entropy", "variance", "error", "joint-entropy", "total-variance", "decisions")
@@ -91,3 +92,16 @@ def test_dependent_targets_within_a_budget_are_proved_from_few_sets(measure):
     everything = study.select(method="exhaustive", workers=1)
     assert found.optimal and found.observe == everything.observe
     assert found.scored < everything.scored / 5
+
+
+def test_many_targets_suit_the_bound_only_if_they_are_entangled():
+    random = np.random.default_rng(0)
+    diseases = [bs.Node(f"D{at}", ["0", "1"], [0.8, 0.2]) for at in range(11)]
+    causes = [[f"D{at}" for at in random.permutation(11)[:4]] for _ in range(7)]
+    signs = [bs.Node(f"X{at}", ["0", "1"], random.dirichlet([1, 1], (2,) * 4), own) for at, own in enumerate(causes)]
+    study = bs.Study(bs.Network([*diseases, *signs]), targets=["D*"], candidates=["X*"], size=4)
+    entangled = scorer_of(study)
+    apart = scorer_of(bs.Study(basin(11), targets=["S*"], candidates=["S*"]))
+    assert information.suits(entangled.measure, entangled.observable)
+    assert not information.suits(apart.measure, apart.observable)
+    assert study.select(method="bounds").observe == study.select(method="exhaustive").observe

@@ -101,3 +101,17 @@ def test_cancelling_reaches_worker_threads_and_no_other_run():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(bs.BayescoutError, match=message):
         bs.Run(**arguments)
+
+
+def test_out_of_order_a_long_unit_holds_up_no_other():
+    is_released = Event()
+
+    def work(_, unit):
+        assert unit or is_released.wait(10)
+        return unit
+
+    with Workers(2) as workers:
+        answers = workers.map(work, None, range(20), in_order=False)
+        assert [next(answers) for _ in range(19)] == list(range(1, 20))
+        is_released.set()
+        assert list(answers) == [0]

@@ -8,6 +8,7 @@ from brute_study import MEASURES, Twin, wide_study
 
 import bayescout as bs
 from bayescout.examples import basin
+from bayescout.search import frontier
 from bayescout.search.node_bounds import suitable_bounds
 from bayescout.search.node_bounds.information import Information
 from bayescout.search.proofs.branch_and_bound import BranchAndBound
@@ -51,3 +52,12 @@ def test_the_information_bound_prunes(monkeypatch):
     monkeypatch.setattr(Information, "of_children", lambda self, sets, *_: np.full((2, len(sets), 20), np.inf))
     unpruned = study.select(method="bounds", workers=1)
     assert pruned.observe == unpruned.observe and pruned.scored < unpruned.scored / 2
+
+
+def test_the_highest_bound_goes_first_unless_the_frontier_is_large(monkeypatch):
+    monkeypatch.setattr(frontier, "UNIT_WORK", 1e6)
+    study = bs.Study(basin(20), targets=["K*"], candidates=["S*"], size=5)
+    best_first = study.select(method="bounds", workers=1, gap=0.1)
+    monkeypatch.setattr(frontier, "LARGEST_FRONTIER", 0)
+    depth_first = study.select(method="bounds", workers=1, gap=0.1)
+    assert best_first.stopped == "gap" and best_first.scored < depth_first.scored

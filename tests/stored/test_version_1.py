@@ -29,6 +29,15 @@ def test_a_checkpoint_goes_on_from_where_it_was(tmp_path, method, model, size, g
     assert best.optimal and best.method == method and best.gain == pytest.approx(gain)
 
 
+def test_branch_and_bound_resumes_with_its_best_set_and_its_bound(tmp_path):
+    study = bs.Study(bs.example("basin20"), targets=["K*"], candidates=["S*"], costs={"S*": 2, "S1*": 3}, budget=12)
+    path = shutil.copy(HERE / "branching.npz", tmp_path)
+    soon = study.select(checkpoint=path, gap=0.15, workers=1)
+    assert soon.gain == pytest.approx(0.5671837921) and soon.gain <= soon.bound <= 0.6383400228
+    best = study.select(checkpoint=path, time_limit=None)
+    assert best.optimal and best.observe == soon.observe
+
+
 def test_a_proof_that_a_large_number_blurred_is_begun_again(tmp_path):
     """Version 1 let every set tie here, and called observing nothing optimal."""
     coins = [bs.Node(name, ["0", "1"], [0.5, 0.5]) for name in "ABX"]

@@ -21,8 +21,10 @@ from bayescout.measures import Kind, Measure, Probe, Scorer, Term, as_sets, stat
 from bayescout.measures.extender import MOST_CELLS
 from bayescout.model import Graph
 from bayescout.model.arrays import Floats, Ints
+from bayescout.model.structure import reached
 
 LARGEST_JOINT = 2**10  # cells of T
+MOST_ENTANGLED = 24  # variables of T, if it has more cells than that
 LARGEST_BLANKET = 2**14  # cells of Zⱼ and Xⱼ
 LARGEST_GIFT = 36  # states of W
 MOST_CAUSES = 24  # that are tried for W
@@ -30,12 +32,23 @@ WORTHWHILE = 0.93  # a cause joins W if it leaves less than this share of the bo
 
 
 def suits(measure: Measure, candidates: Collection[int]) -> bool:
-    """Whether the targets are few enough for this bound."""
+    """Whether the targets are few; or somewhat more, but so entangled that no cut of the network would part them."""
     if not measure.terms or not candidates or measure.lapses or measure.is_in_python:
         return False
-    cells = state_space(measure.graph, _variables(measure))
-    states = sum(measure.graph.sizes[candidate] for candidate in candidates)
+    graph = measure.graph
+    variables = _variables(measure)
+    cells = state_space(graph, variables)
+    if cells > LARGEST_JOINT and len(variables) <= MOST_ENTANGLED and _are_entangled(graph, variables, candidates):
+        cells = sum(state_space(graph, target) for target in targets_of(measure))
+    states = sum(graph.sizes[candidate] for candidate in candidates)
     return cells <= LARGEST_JOINT and cells * states <= MOST_CELLS
+
+
+def _are_entangled(graph: Graph, targets: set[int], candidates: Collection[int]) -> bool:
+    """Whether a third of them, and at least three, cause one candidate without passing through another of them."""
+    causes = {child: parents for child, parents in enumerate(graph.parents) if child not in targets}
+    most = max(len(targets & reached([candidate], causes)) for candidate in candidates)
+    return most >= max(3, len(targets) / 3)
 
 
 class ChainRule:

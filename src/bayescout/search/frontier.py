@@ -1,7 +1,6 @@
 """Go through the tree of sets: keep its frontier, and hand that to the workers in units."""
 
 import math
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from bayescout.search.nodes import HORIZON, Brancher, Nodes, Unit
 from bayescout.search.state import SearchState
 
 LARGEST_FRONTIER = 2**16  # nodes, beyond which the search goes depth first
+MEMORY = 0.8  # how much of the share that the bounds once pruned still counts after each further try
 RETRY_EVERY = 16  # units: bounds that do not pay are tried again, since the cutoff rises
 
 
@@ -36,7 +36,7 @@ class TreeSearch:
         self._brancher = brancher
         self._adaptive = adaptive
         self._waiting: dict[int, _Queue] = {}  # by size
-        self._running: deque[Nodes] = deque()  # the units that the workers have, oldest first
+        self._running: dict[int, Unit] = {}  # the units that the workers have, by number
         self._pruned: dict[int, float] = {}  # by size: the highest recent share of descendants pruned
         self._units_drawn = 0
         self._unit_work = UNIT_WORK
@@ -53,13 +53,15 @@ class TreeSearch:
     def complete(self) -> None:
         search = self._search
         while self._waiting:
-            for expansion in search.workers.map(Brancher.expand, self._brancher, self._units()):
+            for expansion in search.workers.map(Brancher.expand, self._brancher, self._units(), in_order=False):
                 search.best.offer(expansion.entries)
                 search.scored += expansion.scored
                 self._push(expansion.children)
-                size = self._running.popleft().size
-                if expansion.pruned:
-                    self._pruned[size] = max(self._pruned.get(size, 1.0), expansion.pruned)
+                unit = self._running.pop(expansion.number)
+                if unit.all_bounds and expansion.pruned is not None:
+                    size = unit.nodes.size
+                    self._pruned[size] = max(MEMORY * self._pruned.get(size, 1.0), expansion.pruned)
+                self._drop_beaten()
                 search.tick()
 
     def bound(self) -> float:
@@ -76,7 +78,7 @@ class TreeSearch:
 
     def _frontier(self) -> list[Nodes]:
         """Every unscored set that may matter descends from one of these."""
-        return [*self._running, *(queue.nodes for queue in self._waiting.values())]
+        return [unit.nodes for unit in self._running.values()] + [queue.nodes for queue in self._waiting.values()]
 
     def _push(self, nodes: Nodes) -> None:
         if not len(nodes.sets):
@@ -118,19 +120,17 @@ class TreeSearch:
         return max(full) if full else min(queues)
 
     def _units(self) -> Iterator[Unit]:
-        while True:
-            self._drop_beaten()
-            if not self._waiting:
-                return
+        while self._waiting:
             size = self._next_size()
             nodes, work = self._waiting[size]
             all_bounds = self._bounds_pay(size)
             overhead = self._overhead(size) if all_bounds else 1.0
             count = int(work.cumsum().searchsorted(self._unit_work / overhead)) + 1
-            drawn = nodes.take(slice(count))
-            self._running.append(drawn)
             self._keep(size, slice(count, None))
-            yield Unit(nodes=drawn, cutoff=self._search.best.cutoff, all_bounds=all_bounds)
+            self._units_drawn += 1
+            unit = Unit(self._units_drawn, nodes.take(slice(count)), self._search.best.cutoff, all_bounds)
+            self._running[unit.number] = unit
+            yield unit
 
     def _overhead(self, size: int) -> float:
         """How many times dearer the bounds make a node."""
@@ -144,11 +144,9 @@ class TreeSearch:
         """A node's descendants cost many times what it does, so the bounds must prune some share of them to pay."""
         if not self._adaptive:
             return True
-        self._units_drawn += 1
-        self._pruned[size] = 0.8 * self._pruned.get(size, 1.0)
         growth = 2 * max(1.0, len(self._brancher.order) / (size + 2))  # in work, from one generation to the next
         generations = min(self._brancher.room_after_child(size), HORIZON)
-        saving = self._pruned[size] * growth**generations
+        saving = self._pruned.get(size, 1.0) * growth**generations
         return saving >= 0.5 * self._overhead(size) or self._units_drawn % RETRY_EVERY == 0
 
 

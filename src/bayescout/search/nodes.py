@@ -36,6 +36,7 @@ class Nodes(NamedTuple):
 class Unit(NamedTuple):
     """One worker's task."""
 
+    number: int
     nodes: Nodes
     cutoff: Cutoff
     all_bounds: bool  # or else only those that take no work
@@ -44,10 +45,11 @@ class Unit(NamedTuple):
 class Expansion(NamedTuple):
     """What a unit gave."""
 
+    number: int  # the unit's
     entries: list[Entry]  # the children that could enter the k-best list
     children: Nodes  # those whose descendants could
     scored: int
-    pruned: float  # the share of the descendants that the bounds ruled out
+    pruned: float | None  # the share of the descendants that the bounds ruled out, if there were any to try
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ class Brancher:
         room = self.room_after_child(nodes.size)
         is_wanted = complete
         is_open = self._may_grow(children, costs) if room else np.zeros(len(sets), bool)
-        pruned = 0.0
+        pruned = None
         if self.bounds and is_open.any():
             alone, with_later = self._bounds(unit, np.unique(parent[is_open]), room)
             np.minimum(children.bounds, with_later[parent, position], out=children.bounds)
@@ -98,7 +100,9 @@ class Brancher:
         wanted = slice(None) if is_wanted.all() else is_wanted  # a slice copies nothing
         merits = self._merits(nodes, parent[wanted], position[wanted], sets[wanted])
         entries = self.objective.shortlist(unit.cutoff, merits, sets[wanted], costs[wanted])
-        return Expansion(entries=entries, children=children.take(is_open), scored=len(merits), pruned=pruned)
+        return Expansion(
+            number=unit.number, entries=entries, children=children.take(is_open), scored=len(merits), pruned=pruned
+        )
 
     @cached_property
     def _cheapest_from(self) -> Floats:
