@@ -105,3 +105,15 @@ def test_many_targets_suit_the_bound_only_if_they_are_entangled():
     assert information.suits(entangled.measure, entangled.observable)
     assert not information.suits(apart.measure, apart.observable)
     assert study.select(method="bounds").observe == study.select(method="exhaustive").observe
+
+
+@pytest.mark.parametrize("chance", np.linspace(0.1, 0.9, 9))
+def test_a_decision_that_no_news_can_change(chance):
+    """Its uncertainty is 0, or just above it by rounding."""
+    cause = bs.Node("A", ["0", "1"], [chance, 1 - chance])
+    tests = [bs.Node(f"X{at}", ["0", "1"], [[0.7, 0.3], [0.2, 0.8]], ["A"]) for at in range(3)]
+    decision = {"on": "A", "payoffs": {"act": [0.7, 3.1], "pass": 0}}
+    study = bs.Study(bs.Network([cause, *tests]), decisions={"d": decision}, candidates=["X*"])
+    scorer = scorer_of(study)
+    starts, _ = ChainRule(scorer, scorer.observable, required=(), room=2).parts(as_sets([()]), np.zeros(1, int))
+    assert starts.min(axis=0) == pytest.approx(0, abs=1e-9)

@@ -12,6 +12,7 @@ candidates from being credited with what they tell about those causes.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,6 +52,14 @@ def _are_entangled(graph: Graph, targets: set[int], candidates: Collection[int])
     return most >= max(3, len(targets) / 3)
 
 
+class _Readings(NamedTuple):
+    """For each set A."""
+
+    merits: Floats  # by term, given A and W
+    with_each: Floats  # by candidate and term, given Xⱼ too
+    brackets: Floats  # by candidate
+
+
 class ChainRule:
     """It puts the candidates in its own `order`, the most promising first, unless given one."""
 
@@ -63,8 +72,8 @@ class ChainRule:
         self.gift = np.zeros(0, np.int32)
         self._compile(list(map(entropy_of, targets_of(measure))), np.array(candidates), [*required, *hidden])
         self.gift = self._best_gift(list(required), hidden, room)
-        _, brackets = self._read(as_sets([required]))
-        promising = self.order[np.argsort(-brackets[0], kind="stable")]
+        (brackets,) = self._read(as_sets([required])).brackets
+        promising = self.order[np.argsort(-brackets, kind="stable")]
         self.lines = Lines(scorer, promising.tolist())
         self._compile(self.lines.terms, promising if order is None else order, [*required, *self.gift.tolist()])
 
@@ -77,28 +86,30 @@ class ChainRule:
 
     def parts(self, sets: Ints, first: Ints) -> tuple[Floats, Floats]:
         """For each set A and candidate j from its `first` on: where each line starts at (A, W, Xⱼ); and the bracket."""
-        merits, brackets = self._read(sets, first)
-        return self.lines.starts(merits[:, :-1]), brackets
+        readings = self._read(sets, first)
+        return self.lines.starts(readings.with_each), readings.brackets
 
-    def _read(self, sets: Ints, first: Ints | None = None) -> tuple[Floats, Floats]:
-        """The terms' merits by set, candidate and term, with a last candidate that is none; and the brackets."""
+    def _read(self, sets: Ints, first: Ints | None = None) -> _Readings:
         gifted = np.hstack([np.broadcast_to(self.gift, (len(sets), len(self.gift))), sets])
         read = self._probe.read(gifted, first=None if first is None else self._terms * first)
-        read = read.reshape(len(sets), -1, self._terms)
+        read = read.reshape(len(sets), -1, self._terms)  # the last candidate is none, and the last term the surprise
         surprise = read[:, :, -1]  # H(A, W, Xⱼ)
         brackets = np.maximum(surprise[:, :-1] - surprise[:, -1:] - self._noise[self.order], 0)
-        return read[:, :, :-1], brackets
+        return _Readings(merits=read[:, -1, :-1], with_each=read[:, :-1, :-1], brackets=brackets)
 
     def _best_gift(self, required: list[int], hidden: list[int], room: int) -> Ints:
-        """Add hidden causes while they lower the bound on the better half of the candidates."""
-        prior = self._read(as_sets([()]))[0][0, -1].sum()
+        """Add hidden causes while they lower the bound on the better half of the candidates.
+
+        The terms that it reads must be the targets' entropies.
+        """
+        prior = self._read(as_sets([()])).merits.sum()
         gift: list[int] = []
         while True:
             states = state_space(self._measure.graph, gift)
             fitting = [at for at in hidden if at not in gift and states * self._measure.graph.sizes[at] <= LARGEST_GIFT]
             trials = [gift, *([*gift, cause] for cause in fitting)]
-            merits, brackets = self._read(as_sets([required + trial for trial in trials]))
-            information = merits[:, -1].sum(axis=1) - prior
+            merits, _, brackets = self._read(as_sets([required + trial for trial in trials]))
+            information = merits.sum(axis=1) - prior
             better_half = np.sort(brackets, axis=1)[:, brackets.shape[1] // 2 :]
             bounds = information + room * better_half.mean(axis=1)
             if bounds.min() >= WORTHWHILE * bounds[0] - 1e-12:

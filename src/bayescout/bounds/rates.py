@@ -17,7 +17,7 @@ from bayescout.measures import Kind, Measure, Scorer, Term, joints, state_space
 from bayescout.model.arrays import Floats
 
 # The rates that are tried, as multiples of the uncertainty for each bit of entropy.
-KINK_RATES = (0.6, 1.2, 2.4, 5.0)  # few, since each is read for every outcome
+KINK_RATES = (1.5, 4.0, 12.0)  # few, since each is read for every outcome
 DISTORTION_RATES = np.geomspace(0.25, 16, 14)
 
 MOST_SWITCHES = 3  # of one decision: with more, their sum says little
@@ -37,11 +37,10 @@ def exchanges(scorer: Scorer) -> list[Exchange]:
     kinds = {term.kind for term in scorer.measure.terms}
     if kinds == {Kind.ENTROPY}:
         return [_by_curvature(scorer)]  # the cutoff allows for the rounding of entropies
-    found = list(_by_distortion(scorer))
     if kinds == {Kind.VARIANCE}:
-        found.append(_by_curvature(scorer))
-    elif kinds <= {Kind.ERROR, Kind.PAYOFF}:
-        found.extend(_by_kinks(scorer))
+        found = [_by_curvature(scorer), *_by_distortion(scorer)]
+    else:
+        found = list(_by_kinks(scorer)) or list(_by_distortion(scorer))
     uncertainty = abs(scorer.scale.uncertainty.sum())
     return [own._replace(intercept=own.intercept + MARGIN * (uncertainty + own.rates.sum())) for own in found]
 
@@ -63,11 +62,11 @@ def _most_per_bit(measure: Measure, term: Term) -> float:
 
 
 def _by_kinks(scorer: Scorer) -> Iterator[Exchange]:
-    """The switches of a decision share its rate."""
+    """For decisions that have few switches, which share the decision's rate."""
     measure = scorer.measure
     switches = list(map(advantages, measure.terms, scorer.scale.beliefs))
     per_bit = scorer.scale.uncertainty.sum() / _bits(measure).sum()
-    if per_bit <= 0 or max(map(len, switches)) > MOST_SWITCHES:
+    if per_bit <= 0 or not 1 <= max(map(len, switches)) <= MOST_SWITCHES:
         return
     for multiple in KINK_RATES:
         terms = []
@@ -81,13 +80,12 @@ def _by_kinks(scorer: Scorer) -> Iterator[Exchange]:
 
 
 def _by_distortion(scorer: Scorer) -> Iterator[Exchange]:
-    """From gain ≤ intercept + Σ λₖ I(Tₖ; B ∪ S). The rates follow each term's own stakes, or are common to all."""
+    """From gain ≤ intercept + Σ λₖ I(Tₖ; B ∪ S), with rates that follow each term's own stakes."""
     measure = scorer.measure
     bits = _bits(measure)
     uncertainty = np.maximum(scorer.scale.uncertainty, 1e-300)
-    common = np.full(len(bits), uncertainty.sum() / bits.sum())
-    own = np.maximum(uncertainty / bits, 1e-6 * common)
-    table = np.vstack([np.outer(DISTORTION_RATES, per_bit) for per_bit in np.unique([own, common], axis=0)])
+    per_bit = np.maximum(uncertainty / bits, 1e-6 * uncertainty.sum() / bits.sum())
+    table = np.outer(DISTORTION_RATES, per_bit)
     entropies = [entropy_of(target) for target in targets_of(measure)]
     for intercept, by_term in zip(worth_of_bits(scorer, table), table):
         rates = _by_target(measure, by_term)
