@@ -59,8 +59,8 @@ def networks(models):
 
 
 def workers(models):
-    study = liver(models).replace(budget=100)
-    heading("Six liver disorders, a budget of 100", "one worker", "two workers", "ratio")
+    study = liver(models).replace(budget=110)
+    heading("Six liver disorders, a budget of 110", "one worker", "two workers", "ratio")
     one, two = (timed(lambda: study.select(workers=count, time_limit=None))[0] for count in (1, 2))
     row(duration(one), duration(two), one / two)
 
