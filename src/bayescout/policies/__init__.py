@@ -5,7 +5,10 @@ lattice     lists the sets that can be reached;
 exact       solves them all backwards, with the kernels of `bellman`;
 assessment  says what can be told of a state without looking ahead;
 lookahead   is the rule for games that are too large to solve;
-relaxation  bounds what any rule can earn;
+relaxation  tells the player everything, or loosens the rules, to bound what any rule can earn;
+expansion   tightens that bound by search, in a graph of `moves` between `parts` made of `items`, which it is told in
+            the order of a `dissection`, under `charges` for the limits and the discount;
+guide       keeps the best moves that it found, for the look-ahead;
 appraisal   values a rule, on the paths that `sampling` picks;
 unfolding   writes it out as a tree;
 planner     chooses among all these, within the limits of the run.

@@ -34,9 +34,7 @@ class Assessment(NamedTuple):
 
 def assess(game: Game, cases: Ints) -> Assessment:
     beliefs = game.beliefs(cases)
-    spent, prices, allowed = game.rules.additions(cases >= 0)
-    for condition in game.conditions:
-        allowed[:, condition.column] &= condition.permits[cases[:, condition.earlier]]
+    spent, prices, allowed = game.additions(cases)
     rewards = np.zeros(cases.shape)
     if game.rewards:
         _fill_expected_rewards(beliefs, game.cell_rewards, game.first_cell, game.sizes, rewards)

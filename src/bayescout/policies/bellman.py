@@ -1,10 +1,10 @@
 """Bellman's equation, for the states of knowledge that have k observations (thesis, section 4.2).
 
     V(s)    = max( γᵏ P(s) merit(s),  max over the allowed candidates c of Q(s, c) )
-    Q(s, c) = Σ_y V(s, c = y)  +  γᵏ Σ_y P(s, c = y) reward(c, y)  −  γᵏ P(s) (price(s, c) + λ)
+    Q(s, c) = Σ_y V(s, c = y)  +  γᵏ Σ_y P(s, c = y) reward(c, y)  −  γᵏ P(s) price(s, c)
 
-Here y is a result of c, γ is the discount, and λ is a Lagrange multiplier, which is 0 except in a bound. Each value is
-discounted to the start and weighted by the probability of its state, so nothing is divided.
+Here y is a result of c, and γ is the discount. Each value is discounted to the start and weighted by the probability of
+its state, so nothing is divided.
 """
 
 from typing import NamedTuple
@@ -34,7 +34,6 @@ class Stage(NamedTuple):
     first_cell: Ints
     reward: Floats  # γᵏ reward(c, y), by cell
     cost_weight: float  # γᵏ, or 0 if prices count only against the budget
-    multiplier: float  # γᵏ λ
     rounding: Rounding
     prohibitions: Prohibitions
 
@@ -168,7 +167,7 @@ def _stride(sizes: Ints, seen: Bools, column: int) -> int:
 @inlined_kernel
 def _maximise(stage: Stage, column: int, price: float, sums: Sums, states: Values) -> None:
     """V(s) = max(V(s), Q(s, c)). The candidate must win by more than rounding, or else tie and spend less."""
-    charge = stage.cost_weight * price + stage.multiplier
+    charge = stage.cost_weight * price
     for state in range(len(states.chance)):
         chance = states.chance[state]
         later_value = sums.value[state]

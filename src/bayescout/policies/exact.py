@@ -41,22 +41,17 @@ class Solved:
         return np.array(self.choices[size][layer.start[sets] + outcomes], int)
 
 
-class Solution(NamedTuple):
-    rule: Solved  # the best under the last multiplier
-    gains: Floats  # of the best rule under each multiplier, over stopping at once
-
-
 class _Induction(NamedTuple):
-    """The step back to one layer. The lists have an item for each multiplier."""
+    """The step back to one layer."""
 
     game: Game
     layer: Layer
     larger: Layer  # the next one, if there is one
     discount: float  # from the start to this layer
     extender: Extender | None  # if it stands in for the values of the next layer
-    stages: list[Stage]
-    now: list[Values]
-    later: list[Values]
+    stage: Stage
+    now: Values
+    later: Values
 
 
 def solve(
@@ -64,16 +59,12 @@ def solve(
     layers: Sequence[Layer],
     workers: Workers,
     *,
-    multipliers: Sequence[float] = (0.0,),
     extender: Extender | None = None,
     on_progress: OnProgress = uncounted,
-) -> Solution:
-    """Solve the game once for each multiplier, which is charged for every observation.
-
-    With an `extender` for the last observation, the last layer, which is by far the largest, is never stored.
-    """
+) -> Solved:
+    """With an `extender` for the last observation, the last layer, which is by far the largest, is never stored."""
     prohibitions = _prohibitions(game)
-    later = _blank_values(game, 0, len(multipliers))
+    later = _blank_values(game, 0)
     choices = []
     stored = len(layers) - 1 if extender else len(layers)
     for size in reversed(range(stored)):
@@ -85,17 +76,16 @@ def solve(
             larger=layers[min(size + 1, len(layers) - 1)],
             discount=discount,
             extender=extender if size == stored - 1 else None,
-            stages=[_stage(game, discount, multiplier, prohibitions) for multiplier in multipliers],
-            now=_blank_values(game, layer.start[-1], len(multipliers)),
+            stage=_stage(game, discount, prohibitions),
+            now=_blank_values(game, layer.start[-1]),
             later=later,
         )
         for states in workers.map(_solve_sets, induction, _units(induction, size)):
             on_progress(states)
         later = induction.now
-        choices.append(later[0].choice)
+        choices.append(later.choice)
         del induction  # so that no more than two layers of values are held at once
-    gains = np.array([values.value[0] for values in later]) - game.prior_merit
-    return Solution(rule=Solved(game, layers, choices[::-1]), gains=gains)
+    return Solved(game, layers, choices[::-1])
 
 
 def _prohibitions(game: Game) -> Prohibitions:
@@ -108,35 +98,29 @@ def _prohibitions(game: Game) -> Prohibitions:
     return Prohibitions(column=column, earlier=earlier, result=result)
 
 
-def _stage(game: Game, discount: float, multiplier: float, prohibitions: Prohibitions) -> Stage:
+def _stage(game: Game, discount: float, prohibitions: Prohibitions) -> Stage:
     return Stage(
         sizes=game.sizes,
         results=game.sizes,
         first_cell=game.first_cell,
         reward=discount * game.cell_rewards,
         cost_weight=discount if game.in_money else 0.0,
-        multiplier=discount * multiplier,
         rounding=game.scorer.scale.rounding,
         prohibitions=prohibitions,
     )
 
 
-def _blank_values(game: Game, states: int, multipliers: int) -> list[Values]:
-    """The multipliers share the chances, and write over each other's choices."""
-    chance = np.empty(states)
+def _blank_values(game: Game, states: int) -> Values:
     choice: Ints = np.empty(states, np.int8 if len(game.sizes) < 128 else np.int32)
     spending_states = states if game.saves_on_ties else 0
-    return [
-        Values(chance=chance, value=np.empty(states), spending=np.zeros(spending_states), choice=choice)
-        for _ in range(multipliers)
-    ]
+    return Values(chance=np.empty(states), value=np.empty(states), spending=np.zeros(spending_states), choice=choice)
 
 
 def _units(induction: _Induction, size: int) -> list[slice]:
     """The layer's sets, in runs of about one unit of work."""
     layer = induction.layer
     unseen = layer.child.shape[1] - size if layer.child.size else 0
-    state_work = induction.game.scorer.work + BACKUP_WORK * len(induction.stages) * (1 + unseen)
+    state_work = induction.game.scorer.work + BACKUP_WORK * (1 + unseen)
     if induction.extender:
         state_work += induction.extender.work
     unit_of_set = (np.diff(layer.start) * state_work).cumsum() // UNIT_WORK
@@ -161,7 +145,7 @@ def _solve_sets(induction: _Induction, rows: slice) -> int:
     members = game.candidates[np.nonzero(seen)[1]].reshape(len(seen), -1)
 
     # The kernel finds a chance by summing those in a larger set. Where none is stored, it takes a propagation.
-    chance = induction.now[0].chance[states]
+    chance = induction.now.chance[states]
     is_last = (sets.child < 0).all(axis=1) | bool(induction.extender)
     if is_last.any():
         chance[is_last.repeat(counts)] = game.chance_probe.cells(members[is_last])[:, 0]
@@ -174,9 +158,8 @@ def _solve_sets(induction: _Induction, rows: slice) -> int:
     if induction.extender:
         induction, sets = _extended(induction, sets, induction.extender.merits_by_outcome(members), chance)
     sums = Sums(*np.empty((3, counts.max())))
-    for stage, now, later in zip(induction.stages, induction.now, induction.later):
-        now.value[states] = stopping
-        back_up(stage, sets, now, later, sums)
+    induction.now.value[states] = stopping
+    back_up(induction.stage, sets, induction.now, induction.later, sums)
     return len(chance)
 
 
@@ -191,7 +174,7 @@ def _extended(induction: _Induction, sets: Sets, merits: Floats, chance: Floats)
         chance=np.tile(chance, width),
         value=(induction.discount * game.discount * merits).T.ravel(),
         spending=np.zeros(merits.size if game.saves_on_ties else 0),
-        choice=induction.now[0].choice[:0],
+        choice=induction.now.choice[:0],
     )
     has_required = induction.larger.seen[sets.child[..., None], np.flatnonzero(game.required)].all(axis=2)
     stand_ins = np.arange(sets.child.size, dtype=np.int32).reshape(sets.child.shape)  # one for each set and candidate
@@ -199,15 +182,15 @@ def _extended(induction: _Induction, sets: Sets, merits: Floats, chance: Floats)
         child=np.where((sets.child >= 0) & has_required, stand_ins, -1),
         child_start=(sets.start[:-1, None] - sets.start[0] + len(chance) * np.arange(width)).ravel(),
     )
-    stages = [stage._replace(results=np.ones(width, np.int64)) for stage in induction.stages]
-    return induction._replace(stages=stages, later=[expected] * len(stages)), sets
+    stage = induction.stage._replace(results=np.ones(width, np.int64))
+    return induction._replace(stage=stage, later=expected), sets
 
 
-def work_of(game: Game, states: Floats, multipliers: int = 1) -> float:
+def work_of(game: Game, states: Floats) -> float:
     """Of solving this many states of each size."""
     backups = (states[:-1] * (len(game.sizes) - np.arange(len(states) - 1))).sum()
     propagations = states.sum() * game.scorer.work + states[-1] * game.chance_probe.work
-    return float(propagations + BACKUP_WORK * multipliers * backups)
+    return float(propagations + BACKUP_WORK * backups)
 
 
 def last_step_for(game: Game, states: Floats) -> Extender | None:

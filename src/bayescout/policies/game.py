@@ -15,6 +15,7 @@ from bayescout.measures.centring import forfeit
 from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.model.structure import reached
 from bayescout.rules import Results, Rules, order_of, unmet
+from bayescout.rules.tally import Additions
 from bayescout.runtime.rounding import EPSILON
 
 STOP = -1
@@ -130,6 +131,13 @@ class Game:
         """The one case in which nothing has been observed."""
         return np.full((1, len(self.sizes)), -1, np.int32)
 
+    def additions(self, cases: Ints) -> Additions:
+        """The terms on which each case can take each candidate, with the conditions on results."""
+        additions = self.rules.additions(cases >= 0)
+        for condition in self.conditions:
+            additions.allowed[:, condition.column] &= condition.permits[cases[:, condition.earlier]]
+        return additions
+
     def beliefs(self, cases: Ints) -> Floats:
         """The probability of each cell."""
         if not cases.size:
@@ -189,10 +197,7 @@ class Game:
         return np.asarray(self.candidates[:, None] == [term.lapses_with for term in self.measure.terms], float)
 
     def _as_worlds(self, cases: Ints) -> tuple[Ints, Ints]:
-        """The cases as a probe reads them: one set of all the candidates, and a sampled world for each case."""
-        worlds = np.empty((self.candidates.max(initial=0) + 1, len(cases)), np.int32)
-        worlds[self.candidates] = cases.T
-        return self.candidates[None], worlds.T
+        return as_worlds(self.candidates, cases)
 
     @cached_property
     def conditions(self) -> list[Condition]:
@@ -233,6 +238,13 @@ class Game:
         if left.rules.allows(left.rules.required):
             return left
         return replace(left, rules=replace(left.rules, required=()))  # what was seen out of turn left no room for them
+
+
+def as_worlds(variables: Ints, cases: Ints) -> tuple[Ints, Ints]:
+    """The cases as a probe reads them: one set of all the variables, and a sampled world for each case."""
+    worlds = np.empty((variables.max(initial=0) + 1, len(cases)), np.int32)
+    worlds[variables] = cases.T
+    return variables[None], worlds.T
 
 
 class Children(NamedTuple):

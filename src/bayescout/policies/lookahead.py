@@ -9,6 +9,7 @@ from bayescout.measures import UNIT_WORK
 from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.policies.assessment import Assessment, assess, assessment_work, prospects
 from bayescout.policies.game import STOP, Game, OnProgress, children, uncounted
+from bayescout.policies.guide import UNKNOWN, Guide
 from bayescout.runtime.run import current_run
 from bayescout.runtime.workers import Workers
 
@@ -27,6 +28,7 @@ class LookAhead:
     guesses: bool = False
     breadth: int | None = None  # if given, only so many candidates are tried: those with the best profits
     multiplier: float = 0.0  # charged on each unit of cost, so that the budget lasts
+    guide: Guide | None = None  # followed wherever it knows the way
 
     @property
     def work(self) -> float:
@@ -48,12 +50,15 @@ class LookAhead:
         """It works on the threads of the current run, and never on its cluster."""
         if not cases.shape[1]:
             return np.full(len(cases), STOP)
-        choices = []
+        choices = self.guide(cases) if self.guide else np.full(len(cases), UNKNOWN)
+        left = np.flatnonzero(choices == UNKNOWN)
+        done = 0
         with Workers(current_run().workers) as workers:
-            for columns in workers.map(LookAhead._choose, self, _units(cases, self.work)):
-                choices.append(columns)
+            for columns in workers.map(LookAhead._choose, self, _units(cases[left], self.work)):
+                choices[left[done : done + len(columns)]] = columns
+                done += len(columns)
                 on_progress(len(columns))
-        return np.concatenate(choices)
+        return choices
 
     def _choose(self, cases: Ints) -> Ints:
         game = self.game

@@ -6,6 +6,7 @@ All of it works under the current run, on that run's threads and never on its cl
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from bayescout.measures import WORK_PER_SECOND, relative_gap
 from bayescout.policies import relaxation
 from bayescout.policies.appraisal import Appraisal, appraise
 from bayescout.policies.exact import bytes_of, last_step_for, solve, work_of
+from bayescout.policies.expansion import Expansion
 from bayescout.policies.game import Choose, Game, OnProgress, uncounted
 from bayescout.policies.lattice import layers, most_states
 from bayescout.policies.lookahead import LookAhead, budget_multiplier
@@ -25,6 +27,7 @@ from bayescout.runtime.workers import Workers
 METHODS = ("auto", "exact", "look-ahead", "greedy")
 MEMORY_FACTOR = 2  # an exact policy may use this many times the memory limit, which holds for each thread
 EXACT_SHARE = 0.85  # of the time, for the exact attempt of the method "auto"
+BOUND_SHARE = 0.7  # of the time left, after which the bound gives way to the look-ahead
 USUAL_SECONDS = 60  # a look-ahead is planned for the time limit, or for this if there is none
 MOST_SECONDS = 3600  # and never for longer than this
 DEEPEST = 4  # observations that are looked ahead
@@ -63,7 +66,7 @@ def plan(game: Game, method: str, seed: int) -> Planned:
             if method == "auto":
                 with suppress(TooLarge, OutOfTime):
                     return _exact(game, workers, EXACT_SHARE)
-            approximation.improve(workers, is_greedy=method == "greedy")
+            approximation.improve(is_greedy=method == "greedy")
         return approximation.answer(ending.stopped)
 
 
@@ -118,7 +121,7 @@ def _best_rule(game: Game, workers: Workers) -> Choose:
         run.report(lambda: Progress(best=None, bound=None, gap=None, scored=done, total=total))
 
     lattice = lattice or list(layers(game, math.inf))
-    return solve(game, lattice, workers, extender=extender, on_progress=on_progress).rule
+    return solve(game, lattice, workers, extender=extender, on_progress=on_progress)
 
 
 class _Approximation:
@@ -130,15 +133,15 @@ class _Approximation:
         self._best: Planned | None = None
         self._states = 0  # in which a choice has been made
 
-    def improve(self, workers: Workers, is_greedy: bool) -> None:
+    def improve(self, is_greedy: bool) -> None:
         """The steps are sized by work, not by the clock, so that a seed gives the same answer each time."""
         time_limit = current_run().time_limit
         seconds = USUAL_SECONDS if time_limit is None else min(time_limit, MOST_SECONDS)
         work = seconds * WORK_PER_SECOND
         self._be_greedy(work / 4 if is_greedy else work / 40)
-        self._tighten_bound(work / 3, workers)
+        expansion = self._tighten_bound(work / 6 if is_greedy else work / 2)
         if not is_greedy:
-            self._look_ahead(work / 3)
+            self._look_ahead(work / 5, expansion)
 
     def answer(self, stopped: Stop | None) -> Planned:
         if stopped == "interrupted" and self._incumbent().method == "none":
@@ -161,18 +164,25 @@ class _Approximation:
         rule, appraisal = greedy_rule(self._game, work, self._seed, self._on_progress)
         self._best = incumbent._replace(choose=rule, appraisal=appraisal, method="greedy", depth=1)
 
-    def _tighten_bound(self, work: float, workers: Workers) -> None:
+    def _tighten_bound(self, work: float) -> Expansion | None:
+        """Gives the search that did so, if there was one."""
         run = current_run()
-        with suppress(OutOfTime, TooLarge), run.part(run.seconds_left / 2):
-            for bound in relaxation.by_clusters(self._game, work, workers, self._on_progress):
-                incumbent = self._incumbent()
-                self._best = incumbent._replace(bound=min(incumbent.bound, bound))
+        expansion = None
+        with suppress(OutOfTime, TooLarge), run.part(BOUND_SHARE * run.seconds_left):
+            if self._game.longest and self._incumbent().bound > 0 and self._progress().gap:
+                expansion = Expansion(self._game, work, self._on_progress)
+                for bound in expansion.bounds():
+                    incumbent = self._incumbent()
+                    self._best = incumbent._replace(bound=min(incumbent.bound, bound))
+        return expansion
 
-    def _look_ahead(self, work: float) -> None:
+    def _look_ahead(self, work: float, expansion: Expansion | None) -> None:
         """It replaces the incumbent unless that is better by more than the error of sampling."""
         game = self._game
         incumbent = self._incumbent()
         rule = _affordable_look_ahead(game, work)
+        if expansion:
+            rule = replace(rule, guide=expansion.guide())
         appraisal = _appraise_within(rule, work, self._seed, self._on_progress)
         margin = 2 * math.hypot(appraisal.standard_error, incumbent.appraisal.standard_error)
         if appraisal.merit(game) >= incumbent.appraisal.merit(game) - margin:

@@ -1,0 +1,231 @@
+"""A bound that tightens as the game is unrolled, where that matters most: AO* search over its parts, in rounds.
+
+To begin with, the player is told variables until each candidate stands alone. Each round expands some parts, so that
+there he is told nothing until he has made one more observation. Small parts, which many cases share, are soon solved.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayescout.measures import UNIT_WORK
+from bayescout.model.arrays import Bools, Floats, Ints
+from bayescout.policies.charges import charges_for
+from bayescout.policies.dissection import telling_order
+from bayescout.policies.game import STOP, Game, OnProgress, uncounted
+from bayescout.policies.guide import Guide, indices_of
+from bayescout.policies.items import Items, View
+from bayescout.policies.moves import Moves, Nodes, Results, add_moves, back_up, fill_best_items, join_parts, weigh
+from bayescout.policies.parts import parts_of, room_for_parts, split
+from bayescout.policies.relaxation import loosened, perfect_information
+from bayescout.runtime.errors import TooLarge
+from bayescout.runtime.run import stop_if_due
+
+GROWTH = 0.3  # of the number of expanded parts, in one round
+LEAST_GROWTH = 0.02
+CAUTION = 0.7  # the share of its bound that a guide expects from a part that was never expanded
+
+ITEM_WORK = 400  # for each item of a part that gets its moves
+WORD_WORK = 20  # for each item of a result, and each word of its row
+CHILD_WORK = 150  # for each part that a result leaves, in each round
+MULTIPLIER_WORK = 20  # and besides, for each multiplier
+WORK_PER_BYTE = 50  # no search takes up memory faster
+PARTS_AT_ONCE = 20_000
+
+
+class Expansion:
+    """It takes about so much work, and keeps to the memory limit. Raises `TooLarge` if those do not give one bound."""
+
+    def __init__(self, game: Game, work: float, on_progress: OnProgress = uncounted) -> None:
+        self._game = game
+        self._items = items = Items(loosened(game))
+        self._most_gain = perfect_information(game)
+        self._charges = charges_for(game, self._most_gain)
+        self._order = telling_order(items)
+        self._most_work = work
+        self._work = 0.0
+        self._on_progress = on_progress
+
+        self._make_room(min(game.measure.memory_limit, work / WORK_PER_BYTE))
+        roots = np.empty(len(game.sizes), np.int32)
+        self._roots = roots[: split(items.masks, items.masks.start.copy(), self._parts, roots)]
+        self._upwards = np.zeros(0, np.int64)  # the parts that have a gain, each after all that its moves leave
+        self._expanded = self._upwards  # those of them that had been expanded by then
+
+    def _make_room(self, size: float) -> None:
+        """Share out so many bytes. Those that are never used take no memory."""
+        words = len(self._items.masks.start)
+        multipliers = len(self._charges.allowances)
+        count = int(min(size, 2e10) / (8 * words + 8 * multipliers + 360)) + 2 * len(self._game.sizes)
+        moves, results, children = 3 * count, 7 * count, 30 * count
+        self._parts = room_for_parts(count, words)
+        self._open_items = np.zeros(count, np.int16)
+        self._is_expanded = np.zeros(count, bool)
+        self._nodes = Nodes(
+            first_move=np.zeros(count, np.int32),
+            end_move=np.zeros(count, np.int32),
+            gain=np.zeros((count, multipliers)),
+            weight=np.zeros(count),
+        )
+        self._moves = Moves(
+            filled=np.zeros(1, np.int64),
+            item=np.zeros(moves, np.int32),
+            profit=np.zeros(moves),
+            worth=np.zeros(moves),
+            first_result=np.zeros(moves + 1, np.int32),
+            chance=np.zeros(results),
+            first_child=np.zeros(results + 1, np.int32),
+            children=np.zeros(children, np.int32),
+        )
+
+    def bounds(self) -> Iterator[float]:
+        """One from each round. They mostly fall."""
+        is_solved = np.zeros(len(self._charges.allowances), bool)
+        focus = 0  # the multiplier at which the search is pressed
+        while not is_solved.all():
+            self._complete(focus)
+            bounds = self._bounds()
+            yield float(bounds.min())
+            growth = min(GROWTH, (1 / self._share_used() - 1) / 2)
+            if growth < LEAST_GROWTH:
+                return
+            chosen = self._most_promising(focus, 1 + int(growth * len(self._expanded)))
+            self._give_moves(chosen, expand=True)
+            is_solved[focus] = not len(chosen)
+            focus = int(np.where(is_solved, np.inf, bounds).argmin())
+
+    def guide(self) -> Guide | None:
+        """The best moves found, if the game that was searched is the game itself. This ends the search."""
+        if not (len(self._upwards) and self._is_faithful()):
+            return None
+        gains = self._nodes.gain[: len(self._upwards)]
+        is_expanded = np.zeros(len(gains), bool)
+        is_expanded[self._expanded] = True
+        known = np.flatnonzero(is_expanded | (gains[:, 0] == 0))
+        gains *= CAUTION
+        self._back_up(self._expanded, focus=0)
+        columns = np.full(len(known), STOP, np.int32)
+        best = columns[is_expanded[known]]
+        fill_best_items(known[is_expanded[known]], self._nodes, self._moves, self._rounding(), best)
+        columns[is_expanded[known]] = best
+        return Guide(
+            first_cell=self._game.first_cell,
+            masks=self._items.masks,
+            parts=parts_of(self._parts.rows[known]),
+            columns=columns,
+            indices=indices_of(gains[known], self._charges.by_candidate[0]),
+        )
+
+    def _is_faithful(self) -> bool:
+        """Parts know nothing of limits, of the delay to other parts' decisions, or of costs that break ties."""
+        game = self._game
+        rules = game.rules
+        loose = self._items.game
+        has_all_rules = loose.rules.groups == rules.groups and loose.results == game.results and not rules.required
+        is_unlimited = game.longest == len(game.sizes) and rules.cost_of(rules.candidates) <= rules.limits.budget
+        return game.in_money and has_all_rules and is_unlimited and (game.discount == 1 or not game.measure.terms)
+
+    def _complete(self, focus: int) -> None:
+        """Give moves to the new parts, and to those that these leave, and then find all gains."""
+        done = len(self._upwards)
+        while done < (count := int(self._parts.filled[0])):
+            self._give_moves(np.arange(done, count), expand=False)
+            done = count
+        upwards = np.argsort(self._open_items[:done], kind="stable")
+        self._back_up(upwards, focus)
+        self._upwards, self._expanded = upwards, upwards[self._is_expanded[upwards]]
+
+    def _give_moves(self, numbers: Ints, expand: bool) -> None:
+        """In place of any that they had. A part that telling would not split is expanded in any case."""
+        items = self._items
+        words = len(items.masks.start)
+        part_work = items.beliefs_work + items.scorer.work + ITEM_WORK * items.count
+        result_work = items.scorer.work + WORD_WORK * words * items.count
+        results_each = len(self._game.owner) if expand else np.diff(items.first_cell).max()
+        for unit in _units(numbers, 1 + int(UNIT_WORK / (part_work + results_each * result_work))):
+            view = items.view(self._parts.rows[unit])
+            unknown = view.are_open[:, self._order]
+            expands = expand | (view.are_open[:, : items.first_term].sum(axis=1) == 1) | ~unknown.any(axis=1)
+            results = self._results(view, expands, told=self._order[unknown.argmax(axis=1)])
+            self._work += len(unit) * part_work + len(results.cells) * result_work
+            self._open_items[unit] = view.are_open.sum(axis=1)
+            self._is_expanded[unit] = expands
+            self._nodes.end_move[unit] = 0
+            results = results._replace(parts=unit[results.parts])
+            has_room = add_moves(
+                results, items.masks, self._parts, self._nodes, self._moves, np.empty(words, np.uint64)
+            )
+            if not has_room or self._work > self._most_work:
+                raise TooLarge("The search for a bound has used up its work or its memory.")
+            self._on_progress(len(unit))
+
+    def _results(self, view: View, expands: Bools, told: Ints) -> Results:
+        """Of the moves of the parts in view: each observation where one `expands`, and elsewhere the item `told`."""
+        items = self._items
+        game = items.game
+        is_move = np.zeros_like(view.are_open)
+        is_move[~expands, told[~expands]] = True
+        _, prices, allowed = game.additions(view.states[expands, : items.first_term])
+        is_move[expands, : items.first_term] = allowed & view.are_open[expands, : items.first_term]
+
+        parts, cells = np.nonzero(is_move[:, items.owner])
+        chances = items.beliefs(view)[parts, items.belief_of[cells]]
+        possible = chances > 0
+        parts, cells, chances = parts[possible], cells[possible], chances[possible]
+
+        profits = items.rises(view, parts, cells, chances)
+        if game.in_money:
+            observed = np.flatnonzero(expands[parts])
+            paid = prices[expands.cumsum()[parts[observed]] - 1, game.owner[cells[observed]]]
+            profits[observed] += chances[observed] * (game.cell_rewards[cells[observed]] - paid)
+        return Results(parts=parts, items=items.owner[cells], cells=cells, chances=chances, profits=profits)
+
+    def _back_up(self, numbers: Ints, focus: int) -> None:
+        multipliers = len(self._charges.allowances)
+        for unit in _units(numbers, PARTS_AT_ONCE):
+            back_up(unit, self._nodes, self._moves, self._charges, focus, np.empty((2, multipliers)))
+        self._work += self._filled()[-1] * (CHILD_WORK + MULTIPLIER_WORK * multipliers)
+
+    def _bounds(self) -> Floats:
+        """One from each multiplier, by Lagrange's relaxation."""
+        gains = np.empty(len(self._charges.allowances))
+        join_parts(self._roots, self._nodes.gain, self._charges.delays, gains)
+        return np.asarray(gains + self._charges.allowances + self._items.count * self._rounding())
+
+    def _rounding(self) -> float:
+        """In the worth of one move."""
+        game = self._game
+        gross = self._most_gain + np.abs(game.cell_rewards).sum() + game.in_money * game.rules.cost_of(game.column)
+        scale = self._items.scorer.scale
+        return float(scale.rounding.error(np.abs(scale.prior).sum() + gross) + game.tolerance(gross, gross))
+
+    def _most_promising(self, focus: int, count: int) -> Ints:
+        """Up to so many of the parts that have not been expanded."""
+        nodes = self._nodes
+        weights = nodes.weight[: len(self._upwards)]
+        weights[:] = 0
+        weights[self._roots] = 1
+        for unit in _units(self._upwards[::-1].copy(), PARTS_AT_ONCE):
+            weigh(unit, nodes, self._moves, focus)
+        weights[self._expanded] = 0
+        hopeful = np.flatnonzero((weights > 0) & (nodes.gain[: len(weights), focus] > 0))
+        if len(hopeful) <= count:
+            return hopeful
+        return np.sort(hopeful[np.argpartition(-weights[hopeful], count)[:count]])
+
+    def _filled(self) -> tuple[int, int, int, int]:
+        """How many parts, moves, results and children there are."""
+        moves = int(self._moves.filled[0])
+        results = int(self._moves.first_result[moves])
+        return int(self._parts.filled[0]), moves, results, int(self._moves.first_child[results])
+
+    def _share_used(self) -> float:
+        """Of the work, or of whichever room is fullest."""
+        rooms = map(len, (self._parts.rows, self._moves.item, self._moves.chance, self._moves.children))
+        return max(self._work / self._most_work, *(filled / room for filled, room in zip(self._filled(), rooms)))
+
+
+def _units(numbers: Ints, step: int) -> Iterator[Ints]:
+    for first in range(0, len(numbers), step):
+        stop_if_due()
+        yield numbers[first : first + step]
