@@ -8,10 +8,10 @@ from hypothesis import given, settings
 
 import bayescout as bs
 from bayescout.policies import relaxation
-from bayescout.policies.expansion import Expansion
+from bayescout.policies.race import searches
 from bayescout.study.calls.policies import game_for
 
-WORK = 1e9
+WORK = 1e11
 
 
 def with_lapses(network, keywords, seed):
@@ -39,7 +39,7 @@ def test_no_policy_beats_any_bound(aim, seed):
         game = game_of(study, discount)
         bounds = [relaxation.perfect_information(game)]
         if game.longest and bounds[0] > 0:
-            bounds += Expansion(game, WORK).bounds()
+            bounds += [search.bound for search in searches(game, WORK)]
         printed = [study.policy(discount=discount, method=method).bound for method in ("greedy", "look-ahead")]
         assert min(bounds + printed) >= twin.game_value(discount) - 1e-9
 

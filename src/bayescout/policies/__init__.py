@@ -6,8 +6,8 @@ exact       solves them all backwards, with the kernels of `bellman`;
 assessment  says what can be told of a state without looking ahead;
 lookahead   is the rule for games that are too large to solve;
 relaxation  tells the player everything, or loosens the rules, to bound what any rule can earn;
-expansion   tightens that bound by search, in a graph of `moves` between `parts` made of `items`, which it is told in
-            the order of a `dissection`, under `charges` for the limits and the discount;
+expansion   tightens that bound by a search over `moves` between `parts` of `items`, with `charges` for the limits;
+race        picks the order, from a `dissection`, in which that search tells the player variables;
 guide       keeps the best moves that it found, for the look-ahead;
 appraisal   values a rule, on the paths that `sampling` picks;
 unfolding   writes it out as a tree;

@@ -1,7 +1,7 @@
 """The order in which variables are told, so that a game falls apart soon and at little gain: nested dissection."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,10 +13,20 @@ from bayescout.model.arrays import Floats, Ints
 from bayescout.policies.items import Items
 from bayescout.runtime.run import stop_if_due
 
+SCATTER = 0.3  # of the logarithms of the prices
 
-def telling_order(items: Items) -> Ints:
-    """The variables' items: those that part the candidates in two, then those that part each half, and so on."""
+
+def telling_orders(items: Items, count: int) -> Iterator[Ints]:
+    """The prices are only a guess, so for all but the first order they are flattened and scattered at random."""
     prices = _prices(items)
+    random = np.random.default_rng(0)
+    yield _order(items, prices.copy())
+    for _ in range(count - 1):
+        yield _order(items, prices ** random.random() * random.lognormal(0, SCATTER, len(prices)))
+
+
+def _order(items: Items, prices: Floats) -> Ints:
+    """The variables' items: those that part the candidates in two, then those that part each half, and so on."""
     candidates = len(items.game.sizes)
     order: list[int] = []
     waiting = deque([np.arange(len(items.factors))])

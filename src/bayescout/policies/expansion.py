@@ -1,113 +1,123 @@
 """A bound that tightens as the game is unrolled, where that matters most: AO* search over its parts, in rounds.
 
 To begin with, the player is told variables until each candidate stands alone. Each round expands some parts, so that
-there he is told nothing until he has made one more observation. Small parts, which many cases share, are soon solved.
+nothing is told there until one more observation has been made. Small parts, which many cases share, are soon solved.
 """
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from bayescout.measures import UNIT_WORK
 from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.policies.charges import charges_for
-from bayescout.policies.dissection import telling_order
 from bayescout.policies.game import STOP, Game, OnProgress, uncounted
 from bayescout.policies.guide import Guide, indices_of
 from bayescout.policies.items import Items, View
-from bayescout.policies.moves import Moves, Nodes, Results, add_moves, back_up, fill_best_items, join_parts, weigh
+from bayescout.policies.moves import (
+    Results,
+    add_moves,
+    back_up,
+    fill_best_items,
+    join_parts,
+    room_for_moves,
+    room_for_nodes,
+    weigh,
+)
 from bayescout.policies.parts import parts_of, room_for_parts, split
-from bayescout.policies.relaxation import loosened, perfect_information
-from bayescout.runtime.errors import TooLarge
+from bayescout.policies.relaxation import perfect_information
 from bayescout.runtime.run import stop_if_due
 
-GROWTH = 0.3  # of the number of expanded parts, in one round
+GROWTH = 0.5  # of the number of expanded parts, in one round
 LEAST_GROWTH = 0.02
 CAUTION = 0.7  # the share of its bound that a guide expects from a part that was never expanded
 
 ITEM_WORK = 400  # for each item of a part that gets its moves
-WORD_WORK = 20  # for each item of a result, and each word of its row
+RESULT_WORK = 4000
+WORD_WORK = 30  # and besides, for each open item and each word of its row
 CHILD_WORK = 150  # for each part that a result leaves, in each round
 MULTIPLIER_WORK = 20  # and besides, for each multiplier
 WORK_PER_BYTE = 50  # no search takes up memory faster
+PART_BYTES = 400  # beside its row and its gains, with its share of the moves
+MOST_BYTES = 2e10  # so that 32 bits can number all
 PARTS_AT_ONCE = 20_000
 
 
-class Expansion:
-    """It takes about so much work, and keeps to the memory limit. Raises `TooLarge` if those do not give one bound."""
+class _Exhausted(Exception):
+    """The work or the room has run out in the midst of a round."""
 
-    def __init__(self, game: Game, work: float, on_progress: OnProgress = uncounted) -> None:
+
+class Expansion:
+    """It takes about so much work, and keeps to the memory limit. `items` are those of the `loosened` game."""
+
+    def __init__(self, game: Game, items: Items, order: Ints, work: float, on_progress: OnProgress = uncounted) -> None:
         self._game = game
-        self._items = items = Items(loosened(game))
-        self._most_gain = perfect_information(game)
-        self._charges = charges_for(game, self._most_gain)
-        self._order = telling_order(items)
+        self._items = items
+        self._order = order  # of telling
         self._most_work = work
         self._work = 0.0
         self._on_progress = on_progress
+        self._most_gain = perfect_information(game)
+        self._charges = charges_for(game, self._most_gain)
 
-        self._make_room(min(game.measure.memory_limit, work / WORK_PER_BYTE))
+        words = len(items.masks.start)
+        multipliers = len(self._charges.allowances)
+        memory = min(game.measure.memory_limit, work / WORK_PER_BYTE, MOST_BYTES)
+        room = int(memory / (8 * words + 8 * multipliers + PART_BYTES)) + 2 * len(game.sizes)
+        self._parts = room_for_parts(room, words)
+        self._nodes = room_for_nodes(room, multipliers)
+        self._moves = room_for_moves(room)
+        self._open_items = np.zeros(room, np.int16)
+        self._is_expanded = np.zeros(room, bool)
         roots = np.empty(len(game.sizes), np.int32)
         self._roots = roots[: split(items.masks, items.masks.start.copy(), self._parts, roots)]
-        self._upwards = np.zeros(0, np.int64)  # the parts that have a gain, each after all that its moves leave
-        self._expanded = self._upwards  # those of them that had been expanded by then
 
-    def _make_room(self, size: float) -> None:
-        """Share out so many bytes. Those that are never used take no memory."""
-        words = len(self._items.masks.start)
-        multipliers = len(self._charges.allowances)
-        count = int(min(size, 2e10) / (8 * words + 8 * multipliers + 360)) + 2 * len(self._game.sizes)
-        moves, results, children = 3 * count, 7 * count, 30 * count
-        self._parts = room_for_parts(count, words)
-        self._open_items = np.zeros(count, np.int16)
-        self._is_expanded = np.zeros(count, bool)
-        self._nodes = Nodes(
-            first_move=np.zeros(count, np.int32),
-            end_move=np.zeros(count, np.int32),
-            gain=np.zeros((count, multipliers)),
-            weight=np.zeros(count),
-        )
-        self._moves = Moves(
-            filled=np.zeros(1, np.int64),
-            item=np.zeros(moves, np.int32),
-            profit=np.zeros(moves),
-            worth=np.zeros(moves),
-            first_result=np.zeros(moves + 1, np.int32),
-            chance=np.zeros(results),
-            first_child=np.zeros(results + 1, np.int32),
-            children=np.zeros(children, np.int32),
-        )
+        # As of the last whole round
+        self._upwards: Ints = np.zeros(0, np.int64)  # the parts, each after all that its moves leave
+        self._expanded = self._upwards
+        self.rounds_done = 0
+        self.bound = math.inf
+        self.is_solved = False  # so that no more work would help
 
-    def bounds(self) -> Iterator[float]:
-        """One from each round. They mostly fall."""
+    def rounds(self) -> Iterator[Self]:
+        """Itself, after each round."""
         is_solved = np.zeros(len(self._charges.allowances), bool)
         focus = 0  # the multiplier at which the search is pressed
-        while not is_solved.all():
-            self._complete(focus)
-            bounds = self._bounds()
-            yield float(bounds.min())
-            growth = min(GROWTH, (1 / self._share_used() - 1) / 2)
-            if growth < LEAST_GROWTH:
-                return
-            chosen = self._most_promising(focus, 1 + int(growth * len(self._expanded)))
-            self._give_moves(chosen, expand=True)
-            is_solved[focus] = not len(chosen)
-            focus = int(np.where(is_solved, np.inf, bounds).argmin())
+        with suppress(_Exhausted):
+            while not self.is_solved:
+                self._complete(focus)
+                bounds = self._bounds()
+                self.bound = min(self.bound, float(bounds.min()))
+                self.rounds_done += 1
+                yield self
+                growth = min(GROWTH, (1 / self._share_used() - 1) / 2)
+                if growth < LEAST_GROWTH:
+                    return
+                chosen = self._most_promising(focus, 1 + int(growth * len(self._expanded)))
+                self._give_moves(chosen, expand=True)
+                is_solved[focus] = not len(chosen)
+                self.is_solved = bool(is_solved.all())
+                focus = int(np.where(is_solved, np.inf, bounds).argmin())
 
     def guide(self) -> Guide | None:
-        """The best moves found, if the game that was searched is the game itself. This ends the search."""
-        if not (len(self._upwards) and self._is_faithful()):
+        """The best moves found, if the game that was searched is the game itself. This ends the search.
+
+        The search lowers the best bounds until they tie, so those are no guide. Caution favours what has been tried.
+        """
+        if not self._is_faithful():
             return None
         gains = self._nodes.gain[: len(self._upwards)]
-        is_expanded = np.zeros(len(gains), bool)
-        is_expanded[self._expanded] = True
-        known = np.flatnonzero(is_expanded | (gains[:, 0] == 0))
+        is_known = gains[:, 0] == 0
+        is_known[self._expanded] = True
+        known = np.flatnonzero(is_known)
         gains *= CAUTION
         self._back_up(self._expanded, focus=0)
         columns = np.full(len(known), STOP, np.int32)
-        best = columns[is_expanded[known]]
-        fill_best_items(known[is_expanded[known]], self._nodes, self._moves, self._rounding(), best)
-        columns[is_expanded[known]] = best
+        fill_best_items(known, self._nodes, self._moves, self._rounding, columns)
         return Guide(
             first_cell=self._game.first_cell,
             masks=self._items.masks,
@@ -140,15 +150,18 @@ class Expansion:
         items = self._items
         words = len(items.masks.start)
         part_work = items.beliefs_work + items.scorer.work + ITEM_WORK * items.count
-        result_work = items.scorer.work + WORD_WORK * words * items.count
+        result_work = items.scorer.work + RESULT_WORK
         results_each = len(self._game.owner) if expand else np.diff(items.first_cell).max()
-        for unit in _units(numbers, 1 + int(UNIT_WORK / (part_work + results_each * result_work))):
+        for unit in _units(
+            numbers, 1 + int(UNIT_WORK / (part_work + results_each * (result_work + words * items.count)))
+        ):
             view = items.view(self._parts.rows[unit])
             unknown = view.are_open[:, self._order]
             expands = expand | (view.are_open[:, : items.first_term].sum(axis=1) == 1) | ~unknown.any(axis=1)
             results = self._results(view, expands, told=self._order[unknown.argmax(axis=1)])
-            self._work += len(unit) * part_work + len(results.cells) * result_work
-            self._open_items[unit] = view.are_open.sum(axis=1)
+            open_items = view.are_open.sum(axis=1)
+            self._work += len(unit) * part_work + (result_work + WORD_WORK * words * open_items)[results.parts].sum()
+            self._open_items[unit] = open_items
             self._is_expanded[unit] = expands
             self._nodes.end_move[unit] = 0
             results = results._replace(parts=unit[results.parts])
@@ -156,7 +169,7 @@ class Expansion:
                 results, items.masks, self._parts, self._nodes, self._moves, np.empty(words, np.uint64)
             )
             if not has_room or self._work > self._most_work:
-                raise TooLarge("The search for a bound has used up its work or its memory.")
+                raise _Exhausted
             self._on_progress(len(unit))
 
     def _results(self, view: View, expands: Bools, told: Ints) -> Results:
@@ -190,8 +203,9 @@ class Expansion:
         """One from each multiplier, by Lagrange's relaxation."""
         gains = np.empty(len(self._charges.allowances))
         join_parts(self._roots, self._nodes.gain, self._charges.delays, gains)
-        return np.asarray(gains + self._charges.allowances + self._items.count * self._rounding())
+        return np.asarray(gains + self._charges.allowances + self._items.count * self._rounding)
 
+    @cached_property
     def _rounding(self) -> float:
         """In the worth of one move."""
         game = self._game

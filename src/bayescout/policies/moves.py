@@ -54,9 +54,33 @@ class Results(NamedTuple):
     profits: Floats  # times the chances
 
 
+def room_for_nodes(parts: int, multipliers: int) -> Nodes:
+    return Nodes(
+        first_move=np.zeros(parts, np.int32),
+        end_move=np.zeros(parts, np.int32),
+        gain=np.zeros((parts, multipliers)),
+        weight=np.zeros(parts),
+    )
+
+
+def room_for_moves(parts: int) -> Moves:
+    """For as many as so many parts usually have. What is never used takes no memory."""
+    moves, results, children = 4 * parts, 9 * parts, 40 * parts
+    return Moves(
+        filled=np.zeros(1, np.int64),
+        item=np.zeros(moves, np.int32),
+        profit=np.zeros(moves),
+        worth=np.zeros(moves),
+        first_result=np.zeros(moves + 1, np.int32),
+        chance=np.zeros(results),
+        first_child=np.zeros(results + 1, np.int32),
+        children=np.zeros(children, np.int32),
+    )
+
+
 @kernel
 def add_moves(new: Results, masks: Masks, parts: Parts, nodes: Nodes, moves: Moves, row: Bits) -> bool:
-    """Add each move to the end of its part's, unless the room runs out. `row` is scratch space."""
+    """Give the parts these moves, in place of any that they had. False if the room ran out. `row` is scratch space."""
     for at in range(len(new.parts)):
         part = new.parts[at]
         result = moves.first_result[moves.filled[0]]

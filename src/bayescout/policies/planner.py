@@ -16,10 +16,11 @@ from bayescout.measures import WORK_PER_SECOND, relative_gap
 from bayescout.policies import relaxation
 from bayescout.policies.appraisal import Appraisal, appraise
 from bayescout.policies.exact import bytes_of, last_step_for, solve, work_of
-from bayescout.policies.expansion import Expansion
 from bayescout.policies.game import Choose, Game, OnProgress, uncounted
+from bayescout.policies.guide import Guide
 from bayescout.policies.lattice import layers, most_states
 from bayescout.policies.lookahead import LookAhead, budget_multiplier
+from bayescout.policies.race import searches
 from bayescout.runtime.errors import OutOfTime, TooLarge, TooSlow, in_bytes
 from bayescout.runtime.run import Progress, Stop, current_run
 from bayescout.runtime.workers import Workers
@@ -27,7 +28,7 @@ from bayescout.runtime.workers import Workers
 METHODS = ("auto", "exact", "look-ahead", "greedy")
 MEMORY_FACTOR = 2  # an exact policy may use this many times the memory limit, which holds for each thread
 EXACT_SHARE = 0.85  # of the time, for the exact attempt of the method "auto"
-BOUND_SHARE = 0.7  # of the time left, after which the bound gives way to the look-ahead
+BOUND_SHARE = 0.75  # of the time left, after which the bound gives way to the look-ahead
 USUAL_SECONDS = 60  # a look-ahead is planned for the time limit, or for this if there is none
 MOST_SECONDS = 3600  # and never for longer than this
 DEEPEST = 4  # observations that are looked ahead
@@ -139,9 +140,9 @@ class _Approximation:
         seconds = USUAL_SECONDS if time_limit is None else min(time_limit, MOST_SECONDS)
         work = seconds * WORK_PER_SECOND
         self._be_greedy(work / 4 if is_greedy else work / 40)
-        expansion = self._tighten_bound(work / 6 if is_greedy else work / 2)
+        guide = self._tighten_bound(work / 6 if is_greedy else 0.6 * work, wants_guide=not is_greedy)
         if not is_greedy:
-            self._look_ahead(work / 5, expansion)
+            self._look_ahead(work / 5, guide)
 
     def answer(self, stopped: Stop | None) -> Planned:
         if stopped == "interrupted" and self._incumbent().method == "none":
@@ -164,25 +165,27 @@ class _Approximation:
         rule, appraisal = greedy_rule(self._game, work, self._seed, self._on_progress)
         self._best = incumbent._replace(choose=rule, appraisal=appraisal, method="greedy", depth=1)
 
-    def _tighten_bound(self, work: float) -> Expansion | None:
-        """Gives the search that did so, if there was one."""
+    def _tighten_bound(self, work: float, wants_guide: bool) -> Guide | None:
+        """Gives the guide of the search that did best, if it has one."""
+        if not (self._game.longest and self._incumbent().bound > 0 and self._progress().gap):
+            return None
         run = current_run()
-        expansion = None
+        best = None
         with suppress(OutOfTime, TooLarge), run.part(BOUND_SHARE * run.seconds_left):
-            if self._game.longest and self._incumbent().bound > 0 and self._progress().gap:
-                expansion = Expansion(self._game, work, self._on_progress)
-                for bound in expansion.bounds():
-                    incumbent = self._incumbent()
-                    self._best = incumbent._replace(bound=min(incumbent.bound, bound))
-        return expansion
+            for search in searches(self._game, work, self._on_progress):
+                incumbent = self._incumbent()
+                if search.bound < incumbent.bound:
+                    self._best = incumbent._replace(bound=search.bound)
+                    best = search
+        return best.guide() if best and wants_guide else None
 
-    def _look_ahead(self, work: float, expansion: Expansion | None) -> None:
+    def _look_ahead(self, work: float, guide: Guide | None) -> None:
         """It replaces the incumbent unless that is better by more than the error of sampling."""
         game = self._game
         incumbent = self._incumbent()
-        rule = _affordable_look_ahead(game, work)
-        if expansion:
-            rule = replace(rule, guide=expansion.guide())
+        rule = replace(_affordable_look_ahead(game, work), guide=guide)
+        if guide:  # it spares work, which goes into more paths
+            work /= _share_unguided(game, guide, self._seed)
         appraisal = _appraise_within(rule, work, self._seed, self._on_progress)
         margin = 2 * math.hypot(appraisal.standard_error, incumbent.appraisal.standard_error)
         if appraisal.merit(game) >= incumbent.appraisal.merit(game) - margin:
@@ -207,6 +210,14 @@ def greedy_rule(game: Game, work: float, seed: int, on_progress: OnProgress = un
 
 def _appraise_within(rule: LookAhead, work: float, seed: int, on_progress: OnProgress) -> Appraisal:
     return appraise(rule.game, partial(rule, on_progress=on_progress), _affordable_paths(rule, work), seed)
+
+
+def _share_unguided(game: Game, guide: Guide, seed: int) -> float:
+    """Of a look-ahead's choices, those that the guide leaves to it, with a margin for the few paths that show it."""
+    unguided: list[int] = []
+    rule = partial(LookAhead(game, guide=guide), on_progress=unguided.append)
+    choices = sum(len(level.columns) for level in appraise(game, rule, ENOUGH_PATHS, seed).levels)
+    return min(0.1 + 2 * sum(unguided) / choices, 1.0)
 
 
 def _affordable_look_ahead(game: Game, work: float) -> LookAhead:

@@ -1,0 +1,31 @@
+"""The order of telling can matter more than the work, and short searches show which is good. So some are raced."""
+
+from collections.abc import Iterator
+
+from bayescout.policies.dissection import telling_orders
+from bayescout.policies.expansion import Expansion
+from bayescout.policies.game import Game, OnProgress, uncounted
+from bayescout.policies.items import Items
+from bayescout.policies.relaxation import loosened, perfect_information
+
+TRIALS = 12
+TRIAL_SHARE = 0.012  # of the work, for each
+FEWEST_ROUNDS = 5  # for a trial to show anything
+HOPELESS = 0.999  # of the bound from perfect information: if no trial gets below this, nor will a longer search
+
+
+def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> Iterator[Expansion]:
+    """Each search after each of its rounds: the trials, and then the winner's with the rest of the work."""
+    items = Items(loosened(game))
+    trials = []
+    for order in telling_orders(items, TRIALS):
+        trial = Expansion(game, items, order, TRIAL_SHARE * work, on_progress)
+        yield from trial.rounds()
+        if trial.is_solved:
+            return
+        trials.append((trial.bound, order))
+        if trial.rounds_done < FEWEST_ROUNDS:
+            break
+    bound, order = min(trials, key=lambda trial: trial[0])
+    if trial.rounds_done < FEWEST_ROUNDS or bound < HOPELESS * perfect_information(game):
+        yield from Expansion(game, items, order, (1 - len(trials) * TRIAL_SHARE) * work, on_progress).rounds()
