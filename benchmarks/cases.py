@@ -8,6 +8,8 @@ import numpy as np
 
 import bayescout as bs
 
+SEEDS = (*range(101, 106), *range(201, 206))  # of basins; nothing is tuned on the last five
+
 TARGETS = {
     "alarm": ["LVFAILURE", "HYPOVOLEMIA", "PULMEMBOLUS", "INTUBATION", "KINKEDTUBE", "DISCONNECT"],
     "hepar2": ["PBC", "Cirrhosis", "Steatosis", "ChHepatitis"],

@@ -7,7 +7,8 @@ import numpy as np
 import pyagrum
 
 import bayescout as bs
-from benchmarks.cases import drilling, path_of, unused
+from bayescout.examples import basin
+from benchmarks.cases import SEEDS, drilling, path_of, unused
 from benchmarks.timing import duration, heading, peak_bytes, row, seconds, timed
 
 DISCOUNT = 0.99
@@ -69,15 +70,19 @@ def exact(models):
 
 def look_ahead(models):
     heading("Looking ahead on all 25 sites", "basin", "time", "estimated net value", "proven bound", "gap")
-    shared, other = bs.load(path_of(models, "basin25")), bs.example("basin25")
-    for name, network, rewards in (("basin25", shared, payoffs(models, shared)), ("seed 0", other, drilling(other))):
+    shared = bs.load(path_of(models, "basin25"))
+    cases = {"basin25": (shared, payoffs(models, shared))}
+    for seed in (0, *SEEDS):
+        network = basin(25, seed)
+        cases[f"seed {seed}"] = network, drilling(network)
 
-        def figures(time_limit):
-            found = bs.Study(unused(network), rewards=rewards).policy(discount=DISCOUNT, time_limit=time_limit)
-            return f"{found.net:.1f} ± {found.standard_error:.1f}", f"{found.bound:.1f}", f"{found.gap:.1%}"
+    def figures(network, rewards, **limit):
+        found = bs.Study(unused(network), rewards=rewards).policy(discount=DISCOUNT, **limit)
+        return f"{found.net:.1f} ± {found.standard_error:.2f}", f"{found.bound:.1f}", f"{found.gap:.1%}"
 
-        figures(3)  # compiles
-        time, cells = timed(lambda: figures(60))
+    figures(*cases["basin25"], time_limit=3)  # compiles
+    for name, case in cases.items():
+        time, cells = timed(lambda: figures(*case))
         row(name, duration(time), *cells)
 
 

@@ -34,7 +34,7 @@ from bayescout.runtime.run import stop_if_due
 
 GROWTH = 0.5  # of the number of expanded parts, in one round
 LEAST_GROWTH = 0.02
-CAUTION = 0.7  # the share of its bound that a guide expects from a part that was never expanded
+CAUTION = 0.5  # the share of its bound that a guide expects from a part that was never expanded
 
 ITEM_WORK = 400  # for each item of a part that gets its moves
 RESULT_WORK = 4000
@@ -152,9 +152,8 @@ class Expansion:
         part_work = items.beliefs_work + items.scorer.work + ITEM_WORK * items.count
         result_work = items.scorer.work + RESULT_WORK
         results_each = len(self._game.owner) if expand else np.diff(items.first_cell).max()
-        for unit in _units(
-            numbers, 1 + int(UNIT_WORK / (part_work + results_each * (result_work + words * items.count)))
-        ):
+        most_each = part_work + results_each * (result_work + WORD_WORK * words * items.count)
+        for unit in _units(numbers, 1 + int(UNIT_WORK / most_each)):
             view = items.view(self._parts.rows[unit])
             unknown = view.are_open[:, self._order]
             expands = expand | (view.are_open[:, : items.first_term].sum(axis=1) == 1) | ~unknown.any(axis=1)
