@@ -59,7 +59,7 @@ class Expansion:
         self._items = items
         self._order = order  # of telling
         self._most_work = work
-        self._work = 0.0
+        self.work = 0.0  # so far
         self._on_progress = on_progress
         self._most_gain = perfect_information(game)
         self._charges = charges_for(game, self._most_gain)
@@ -159,7 +159,7 @@ class Expansion:
             expands = expand | (view.are_open[:, : items.first_term].sum(axis=1) == 1) | ~unknown.any(axis=1)
             results = self._results(view, expands, told=self._order[unknown.argmax(axis=1)])
             open_items = view.are_open.sum(axis=1)
-            self._work += len(unit) * part_work + (result_work + WORD_WORK * words * open_items)[results.parts].sum()
+            self.work += len(unit) * part_work + (result_work + WORD_WORK * words * open_items)[results.parts].sum()
             self._open_items[unit] = open_items
             self._is_expanded[unit] = expands
             self._nodes.end_move[unit] = 0
@@ -167,7 +167,7 @@ class Expansion:
             has_room = add_moves(
                 results, items.masks, self._parts, self._nodes, self._moves, np.empty(words, np.uint64)
             )
-            if not has_room or self._work > self._most_work:
+            if not has_room or self.work > self._most_work:
                 raise _Exhausted
             self._on_progress(len(unit))
 
@@ -196,7 +196,7 @@ class Expansion:
         multipliers = len(self._charges.allowances)
         for unit in _units(numbers, PARTS_AT_ONCE):
             back_up(unit, self._nodes, self._moves, self._charges, focus, np.empty((2, multipliers)))
-        self._work += self._filled()[-1] * (CHILD_WORK + MULTIPLIER_WORK * multipliers)
+        self.work += self._filled()[-1] * (CHILD_WORK + MULTIPLIER_WORK * multipliers)
 
     def _bounds(self) -> Floats:
         """One from each multiplier, by Lagrange's relaxation."""
@@ -235,7 +235,7 @@ class Expansion:
     def _share_used(self) -> float:
         """Of the work, or of whichever room is fullest."""
         rooms = map(len, (self._parts.rows, self._moves.item, self._moves.chance, self._moves.children))
-        return max(self._work / self._most_work, *(filled / room for filled, room in zip(self._filled(), rooms)))
+        return max(self.work / self._most_work, *(filled / room for filled, room in zip(self._filled(), rooms)))
 
 
 def _units(numbers: Ints, step: int) -> Iterator[Ints]:

@@ -6,12 +6,13 @@ from bayescout.policies.dissection import telling_orders
 from bayescout.policies.expansion import Expansion
 from bayescout.policies.game import Game, OnProgress, uncounted
 from bayescout.policies.items import Items
-from bayescout.policies.relaxation import loosened, perfect_information
+from bayescout.policies.relaxation import loosened
 
 TRIALS = 12
 TRIAL_SHARE = 0.012  # of the work, for each
 FEWEST_ROUNDS = 5  # for a trial to show anything
-HOPELESS = 0.999  # of the bound from perfect information: if no trial gets below this, nor will a longer search
+PATIENCE = 4  # a search has stalled when so many times the work lowers its bound by less than the share STALL
+STALL = 2e-4
 
 
 def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> Iterator[Expansion]:
@@ -26,6 +27,12 @@ def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> It
         trials.append((trial.bound, order))
         if trial.rounds_done < FEWEST_ROUNDS:
             break
-    bound, order = min(trials, key=lambda trial: trial[0])
-    if trial.rounds_done < FEWEST_ROUNDS or bound < HOPELESS * perfect_information(game):
-        yield from Expansion(game, items, order, (1 - len(trials) * TRIAL_SHARE) * work, on_progress).rounds()
+
+    last_bound, order = min(trials, key=lambda trial: trial[0])
+    last_work = TRIAL_SHARE * work  # by which the bound had last fallen
+    for search in Expansion(game, items, order, (1 - len(trials) * TRIAL_SHARE) * work, on_progress).rounds():
+        yield search
+        if search.bound < (1 - STALL) * last_bound:
+            last_bound, last_work = search.bound, search.work
+        elif search.work > PATIENCE * last_work:
+            return
