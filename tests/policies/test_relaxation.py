@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 import bayescout as bs
 from bayescout.examples import basin
-from bayescout.policies import appraise, relaxation
+from bayescout.policies import appraise, race, relaxation
 from bayescout.policies.guide import UNKNOWN
 from bayescout.policies.lookahead import LookAhead
 from bayescout.policies.race import searches
@@ -130,6 +130,21 @@ def test_a_search_that_runs_short_still_bounds_and_guides(work, memory_limit):
     found = appraise(game, LookAhead(game, guesses=True, guide=guide), 2**14, 0)
     assert guide(game.start())[0] >= 0 and UNKNOWN in guide(found.ends.cases)
     assert 0.9 * best < found.merit(game) <= best
+
+
+def test_a_search_that_has_stalled_leaves_the_rest_of_its_work(monkeypatch):
+    game = game_of(wells(20, discount=0.99))
+    *_, steady = searches(game, 3e9)
+    monkeypatch.setattr(race, "STALL", 0.5)
+    *_, stalled = searches(game, 3e9)
+    assert stalled.work < steady.work / 4 and stalled.bound > steady.bound
+
+
+def test_with_no_room_for_a_search_the_bound_is_that_from_perfect_information(monkeypatch):
+    monkeypatch.setattr("bayescout.policies.items.MOST_CELLS", 10)
+    study = wells(8)
+    found = study.policy(method="look-ahead")
+    assert found.method == "look-ahead" and found.bound == relaxation.perfect_information(game_of(study))
 
 
 def test_the_guide_closes_the_gap_that_looking_ahead_leaves():

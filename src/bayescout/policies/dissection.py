@@ -14,41 +14,45 @@ from bayescout.policies.items import Items
 from bayescout.runtime.run import stop_if_due
 
 SCATTER = 0.3  # of the logarithms of the prices
+PAIR_WORK = 1e5  # of finding one order, for each pair of variables
 
 
-def telling_orders(items: Items, count: int) -> Iterator[Ints]:
-    """The prices are only a guess, so for all but the first order they are flattened and scattered at random."""
+def telling_orders(items: Items, work: float) -> Iterator[Ints]:
+    """One, and as many more as the work allows. Prices are only a guess, so for those they are flattened and shaken."""
     prices = _prices(items)
     random = np.random.default_rng(0)
     yield _order(items, prices.copy())
-    for _ in range(count - 1):
+    for _ in range(int(work / PAIR_WORK / len(items.variables) ** 2)):
         yield _order(items, prices ** random.random() * random.lognormal(0, SCATTER, len(prices)))
 
 
 def _order(items: Items, prices: Floats) -> Ints:
     """The variables' items: those that part the candidates in two, then those that part each half, and so on."""
-    candidates = len(items.game.sizes)
+    scopes = [*items.families, *items.term_scopes.values()]
+    loads = np.zeros(len(scopes), np.int64)
+    loads[items.variables.searchsorted(items.game.candidates)] = 1
     order: list[int] = []
-    waiting = deque([np.arange(len(items.factors))])
+    waiting = deque([np.arange(len(scopes))])
     while waiting:
         stop_if_due()
-        factors = waiting.popleft()
-        loads = (factors < candidates).astype(np.int64)
-        sides = bisect(_hypergraph([items.factors[at] for at in factors], prices, loads)) if loads.sum() > 1 else None
+        region = waiting.popleft()
+        if loads[region].sum() < 2:
+            continue
+        sides = bisect(_hypergraph([scopes[at] for at in region], prices, loads[region]))
         if sides is not None:
-            halves = factors[sides], factors[~sides]
-            left, right = ({item for at in half for item in items.factors[at]} for half in halves)
+            halves = region[sides], region[~sides]
+            left, right = ({item for at in half for item in scopes[at]} for half in halves)
             cut = sorted(left & right, key=lambda item: -prices[item])
             order += cut
             prices[cut] = 0
             waiting += halves
-    return np.array([item for item in dict.fromkeys([*order, *range(len(prices))]) if item >= items.first_variable])
+    return np.array(list(dict.fromkeys([*order, *items.of_variable.values()])))
 
 
 def _prices(items: Items) -> Floats:
     """Roughly what it is worth to be told each item. A reward counts as the decision whether to take it.
 
-    Each also multiplies the parts, so none is quite free. A cut through a leaf, a candidate or a term is no use.
+    Each also multiplies the parts, so none is quite free, unless it is known already.
     """
     game = items.game
     takes = [
@@ -57,13 +61,11 @@ def _prices(items: Items) -> Floats:
         if variable in game.column
     ]
     worths = worth_of_each(game.measure._replace(terms=(*game.measure.terms, *takes)))[items.variables]
-    highest = worths.max() or 1.0
-    parents = {parent for variable in items.of_variable for parent in game.measure.graph.parents[variable]}
-    prices = np.where(np.isin(items.variables, list(parents)), worths + 0.1 * highest, highest)
+    prices = worths + 0.1 * (worths.max() or 1.0)
     prices[np.isin(items.variables, list(game.measure.known))] = 0
-    return np.append(np.full(items.first_variable, highest), prices)
+    return np.append(np.zeros(items.first_variable), prices)
 
 
-def _hypergraph(factors: Sequence[Sequence[int]], prices: Floats, loads: Ints) -> Hypergraph:
-    items, nets = np.unique(list(chain(*factors)), return_inverse=True)
-    return Hypergraph(net_start=np.cumsum([0, *map(len, factors)]), nets=nets, price=prices[items], load=loads)
+def _hypergraph(scopes: Sequence[Sequence[int]], prices: Floats, loads: Ints) -> Hypergraph:
+    items, nets = np.unique(list(chain(*scopes)), return_inverse=True)
+    return Hypergraph(net_start=np.cumsum([0, *map(len, scopes)]), nets=nets, price=prices[items], load=loads)

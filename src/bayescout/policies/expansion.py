@@ -153,6 +153,7 @@ class Expansion:
         result_work = items.scorer.work + RESULT_WORK
         results_each = len(self._game.owner) if expand else np.diff(items.first_cell).max()
         most_each = part_work + results_each * (result_work + WORD_WORK * words * items.count)
+        scratch = np.empty(words, np.uint64)
         for unit in _units(numbers, 1 + int(UNIT_WORK / most_each)):
             view = items.view(self._parts.rows[unit])
             unknown = view.are_open[:, self._order]
@@ -164,9 +165,7 @@ class Expansion:
             self._is_expanded[unit] = expands
             self._nodes.end_move[unit] = 0
             results = results._replace(parts=unit[results.parts])
-            has_room = add_moves(
-                results, items.masks, self._parts, self._nodes, self._moves, np.empty(words, np.uint64)
-            )
+            has_room = add_moves(results, items.masks, self._parts, self._nodes, self._moves, scratch)
             if not has_room or self.work > self._most_work:
                 raise _Exhausted
             self._on_progress(len(unit))

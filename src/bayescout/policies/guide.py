@@ -27,7 +27,8 @@ class Guide(NamedTuple):
 
 def indices_of(gains: Floats, multipliers: Floats) -> Floats:
     """Gittins's, roughly: the charge at which each gain curve ends. Its last observation costs it one for one."""
-    return np.asarray(np.where(gains > 0, multipliers + gains, 0)[np.arange(len(gains)), (gains > 0).sum(axis=1) - 1])
+    last = (gains > 0).sum(axis=1) - 1
+    return np.asarray(multipliers[last] + gains[np.arange(len(gains)), last])
 
 
 @kernel

@@ -4,8 +4,8 @@ An item is *open* while a candidate is unobserved, a term stands, or a variable 
 has been observed or told, or once one such state leaves it only one of its own. A *cell* is a state of an item.
 """
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from bayescout.policies.game import Game, as_worlds
 from bayescout.policies.parts import Bits, Masks, packed, unpack
 from bayescout.runtime.errors import TooLarge
 
-MOST_CELLS = 8000  # the masks grow with the square
+MOST_CELLS = 8000
+PAIR_BYTES = 16  # for each pair of cells, while the masks are made
 
 
 class View(NamedTuple):
@@ -35,20 +36,20 @@ class Items:
         self.variables = np.array(sorted(measure.graph.ancestry([*game.column, *measure.findings, *targets])), np.int32)
         self.first_term = len(game.column)
         self.first_variable = self.first_term + len(measure.terms)
-        self.of_variable = {
-            variable: item for item, variable in enumerate(self.variables.tolist(), self.first_variable)
-        }
+        self.count = self.first_variable + len(self.variables)
+        self.of_variable = dict(zip(self.variables.tolist(), range(self.first_variable, self.count)))
+
         sizes = [*game.sizes, *[0] * len(measure.terms), *np.array(measure.graph.sizes)[self.variables]]
-        if sum(sizes) > MOST_CELLS:
+        if sum(sizes) > min(MOST_CELLS, (measure.memory_limit / PAIR_BYTES) ** 0.5):
             raise TooLarge("The game has too many variables to be searched.")
-        self.count = len(sizes)
         self.first_cell = np.cumsum([0, *sizes])  # and then the end
-        self.owner = np.repeat(np.arange(self.count), sizes)  # of each cell
+
+        # For each cell: its item, its state, its variable among the `variables`, and its column among the `beliefs`
+        self.owner = np.repeat(np.arange(self.count), sizes)
         self._state_of = np.arange(len(self.owner)) - self.first_cell[self.owner]
-        # For each cell, the variable that it is a state of, and its column among the `beliefs`
-        self._subject = np.append(
-            self.variables.searchsorted(game.candidates), np.arange(-len(measure.terms), len(self.variables))
-        )[self.owner]
+        subjects = np.arange(self.count) - self.first_variable
+        subjects[: self.first_term] = self.variables.searchsorted(game.candidates)
+        self._subject = subjects[self.owner]
         self.belief_of = self.first_cell[self.first_variable + self._subject] + self._state_of - len(game.owner)
 
         cells = tuple(Term(Kind.CELLS, ((variable,),)) for variable in self.of_variable)
@@ -63,26 +64,36 @@ class Items:
         return self._probe.work
 
     @cached_property
-    def factors(self) -> list[list[int]]:
-        """The items of each. The first are the candidates' own."""
+    def families(self) -> list[list[int]]:
+        """The items of each variable and its parents."""
+        parents = self.game.measure.graph.parents
+        return [[self.of_variable[variable] for variable in (child, *parents[child])] for child in self.of_variable]
+
+    @cached_property
+    def term_scopes(self) -> dict[int, list[int]]:
+        """By the item of each term that links its variables, their items."""
+        terms = enumerate(self.game.measure.terms, self.first_term)
+        return {own: [self.of_variable[at] for at in term.variables] for own, term in terms if not _adds_up(term)}
+
+    def _factors(self) -> Iterator[list[int]]:
+        """The items of each."""
         game = self.game
-        item = self.of_variable.__getitem__
-        factors = [[column, item(variable)] for variable, column in game.column.items()]
-        for own, term in enumerate(game.measure.terms, self.first_term):
-            ending = [game.column[term.lapses_with]] if term.lapses_with in game.column else []
-            if not _adds_up(term):
-                factors.append([own, *ending, *map(item, term.variables)])
-        factors += [[item(child), *map(item, game.measure.graph.parents[child])] for child in self.of_variable]
-        ties = chain(
-            ({variable, *earlier} for variable, earlier in game.rules.after.items()),
-            (group.members for group in game.rules.groups),
-        )
-        return factors + [[game.column[variable] for variable in tie if variable in game.column] for tie in ties]
+        yield from self.families
+        yield from ([column, self.of_variable[variable]] for variable, column in game.column.items())
+        for own, scope in self.term_scopes.items():
+            ender = game.measure.terms[own - self.first_term].lapses_with
+            yield [own, *scope, *self._columns([ender])]
+        yield from (self._columns([variable, *earlier]) for variable, earlier in game.rules.after.items())
+        yield from (self._columns(group.members) for group in game.rules.groups)
+
+    def _columns(self, variables: Iterable[int]) -> list[int]:
+        """Of those that are candidates."""
+        return [self.game.column[variable] for variable in variables if variable in self.game.column]
 
     @cached_property
     def masks(self) -> Masks:
         are_neighbours = np.zeros((self.count, self.count), bool)
-        for factor in self.factors:
+        for factor in self._factors():
             are_neighbours[np.ix_(factor, factor)] = True
         shows = self._certainties()
         closes = np.zeros((len(shows), self.count), bool)

@@ -140,7 +140,7 @@ class _Approximation:
         seconds = USUAL_SECONDS if time_limit is None else min(time_limit, MOST_SECONDS)
         work = seconds * WORK_PER_SECOND
         self._be_greedy(work / 4 if is_greedy else work / 40)
-        guide = self._tighten_bound(work / 6 if is_greedy else 0.6 * work, wants_guide=not is_greedy)
+        guide = self._tighten_bound(work / 12 if is_greedy else 0.6 * work, wants_guide=not is_greedy)
         if not is_greedy:
             self._look_ahead(work / 5, guide)
 
@@ -185,7 +185,7 @@ class _Approximation:
         incumbent = self._incumbent()
         rule = replace(_affordable_look_ahead(game, work), guide=guide)
         if guide:  # it spares work, which goes into more paths
-            work /= _share_unguided(game, guide, self._seed)
+            work /= _share_unguided(game, guide, work / 20, self._seed)
         appraisal = _appraise_within(rule, work, self._seed, self._on_progress)
         margin = 2 * math.hypot(appraisal.standard_error, incumbent.appraisal.standard_error)
         if appraisal.merit(game) >= incumbent.appraisal.merit(game) - margin:
@@ -212,11 +212,11 @@ def _appraise_within(rule: LookAhead, work: float, seed: int, on_progress: OnPro
     return appraise(rule.game, partial(rule, on_progress=on_progress), _affordable_paths(rule, work), seed)
 
 
-def _share_unguided(game: Game, guide: Guide, seed: int) -> float:
-    """Of a look-ahead's choices, those that the guide leaves to it, with a margin for the few paths that show it."""
+def _share_unguided(game: Game, guide: Guide, work: float, seed: int) -> float:
+    """Of a look-ahead's choices, those that the guide leaves to it, with a margin for following the guide."""
     unguided: list[int] = []
-    rule = partial(LookAhead(game, guide=guide), on_progress=unguided.append)
-    choices = sum(len(level.columns) for level in appraise(game, rule, ENOUGH_PATHS, seed).levels)
+    appraisal = _appraise_within(LookAhead(game, guide=guide), work, seed, unguided.append)
+    choices = sum(len(level.columns) for level in appraisal.levels)
     return min(0.1 + 2 * sum(unguided) / choices, 1.0)
 
 
