@@ -6,6 +6,7 @@ All of it works under the current run, on that run's threads and never on its cl
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from bayescout.policies import relaxation
 from bayescout.policies.appraisal import Appraisal, appraise
 from bayescout.policies.exact import bytes_of, last_step_for, solve, work_of
 from bayescout.policies.game import Choose, Game, OnProgress, uncounted
+from bayescout.policies.guide import Guide
 from bayescout.policies.lattice import layers, most_states
 from bayescout.policies.lookahead import LookAhead, budget_multiplier
+from bayescout.policies.race import searches
 from bayescout.runtime.errors import OutOfTime, TooLarge, TooSlow, in_bytes
 from bayescout.runtime.run import Progress, Stop, current_run
 from bayescout.runtime.workers import Workers
@@ -25,6 +28,7 @@ from bayescout.runtime.workers import Workers
 METHODS = ("auto", "exact", "look-ahead", "greedy")
 MEMORY_FACTOR = 2  # an exact policy may use this many times the memory limit, which holds for each thread
 EXACT_SHARE = 0.85  # of the time, for the exact attempt of the method "auto"
+BOUND_SHARE = 0.75  # of the time left, after which the bound gives way to the look-ahead
 USUAL_SECONDS = 60  # a look-ahead is planned for the time limit, or for this if there is none
 MOST_SECONDS = 3600  # and never for longer than this
 DEEPEST = 4  # observations that are looked ahead
@@ -63,7 +67,7 @@ def plan(game: Game, method: str, seed: int) -> Planned:
             if method == "auto":
                 with suppress(TooLarge, OutOfTime):
                     return _exact(game, workers, EXACT_SHARE)
-            approximation.improve(workers, is_greedy=method == "greedy")
+            approximation.improve(is_greedy=method == "greedy")
         return approximation.answer(ending.stopped)
 
 
@@ -118,7 +122,7 @@ def _best_rule(game: Game, workers: Workers) -> Choose:
         run.report(lambda: Progress(best=None, bound=None, gap=None, scored=done, total=total))
 
     lattice = lattice or list(layers(game, math.inf))
-    return solve(game, lattice, workers, extender=extender, on_progress=on_progress).rule
+    return solve(game, lattice, workers, extender=extender, on_progress=on_progress)
 
 
 class _Approximation:
@@ -130,15 +134,15 @@ class _Approximation:
         self._best: Planned | None = None
         self._states = 0  # in which a choice has been made
 
-    def improve(self, workers: Workers, is_greedy: bool) -> None:
+    def improve(self, is_greedy: bool) -> None:
         """The steps are sized by work, not by the clock, so that a seed gives the same answer each time."""
         time_limit = current_run().time_limit
         seconds = USUAL_SECONDS if time_limit is None else min(time_limit, MOST_SECONDS)
         work = seconds * WORK_PER_SECOND
         self._be_greedy(work / 4 if is_greedy else work / 40)
-        self._tighten_bound(work / 3, workers)
+        guide = self._tighten_bound(work / 12 if is_greedy else 0.6 * work, wants_guide=not is_greedy)
         if not is_greedy:
-            self._look_ahead(work / 3)
+            self._look_ahead(work / 5, guide)
 
     def answer(self, stopped: Stop | None) -> Planned:
         if stopped == "interrupted" and self._incumbent().method == "none":
@@ -161,18 +165,27 @@ class _Approximation:
         rule, appraisal = greedy_rule(self._game, work, self._seed, self._on_progress)
         self._best = incumbent._replace(choose=rule, appraisal=appraisal, method="greedy", depth=1)
 
-    def _tighten_bound(self, work: float, workers: Workers) -> None:
+    def _tighten_bound(self, work: float, wants_guide: bool) -> Guide | None:
+        """Gives the guide of the search that did best, if it has one."""
+        if not (self._game.longest and self._incumbent().bound > 0 and self._progress().gap):
+            return None
         run = current_run()
-        with suppress(OutOfTime, TooLarge), run.part(run.seconds_left / 2):
-            for bound in relaxation.by_clusters(self._game, work, workers, self._on_progress):
+        best = None
+        with suppress(OutOfTime, TooLarge), run.part(BOUND_SHARE * run.seconds_left):
+            for search in searches(self._game, work, self._on_progress):
                 incumbent = self._incumbent()
-                self._best = incumbent._replace(bound=min(incumbent.bound, bound))
+                if search.bound < incumbent.bound:
+                    self._best = incumbent._replace(bound=search.bound)
+                    best = search
+        return best.guide() if best and wants_guide else None
 
-    def _look_ahead(self, work: float) -> None:
+    def _look_ahead(self, work: float, guide: Guide | None) -> None:
         """It replaces the incumbent unless that is better by more than the error of sampling."""
         game = self._game
         incumbent = self._incumbent()
-        rule = _affordable_look_ahead(game, work)
+        rule = replace(_affordable_look_ahead(game, work), guide=guide)
+        if guide:  # it spares work, which goes into more paths
+            work /= _share_unguided(game, guide, work / 20, self._seed)
         appraisal = _appraise_within(rule, work, self._seed, self._on_progress)
         margin = 2 * math.hypot(appraisal.standard_error, incumbent.appraisal.standard_error)
         if appraisal.merit(game) >= incumbent.appraisal.merit(game) - margin:
@@ -197,6 +210,14 @@ def greedy_rule(game: Game, work: float, seed: int, on_progress: OnProgress = un
 
 def _appraise_within(rule: LookAhead, work: float, seed: int, on_progress: OnProgress) -> Appraisal:
     return appraise(rule.game, partial(rule, on_progress=on_progress), _affordable_paths(rule, work), seed)
+
+
+def _share_unguided(game: Game, guide: Guide, work: float, seed: int) -> float:
+    """Of a look-ahead's choices, those that the guide leaves to it, with a margin for following the guide."""
+    unguided: list[int] = []
+    appraisal = _appraise_within(LookAhead(game, guide=guide), work, seed, unguided.append)
+    choices = sum(len(level.columns) for level in appraisal.levels)
+    return min(0.1 + 2 * sum(unguided) / choices, 1.0)
 
 
 def _affordable_look_ahead(game: Game, work: float) -> LookAhead:
