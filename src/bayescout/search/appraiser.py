@@ -87,7 +87,9 @@ class ClusterAppraiser:
         lowest = np.sort(values - 2 * margins)[-cutoff.k] if len(sets) >= cutoff.k else -math.inf
         could_enter = values + margins >= max(cutoff.least, lowest)
         if could_enter.any():
-            search.offer_scored(search.objective.scorer.merits(sets[could_enter]), sets[could_enter], costs[could_enter])
+            search.offer_scored(
+                search.objective.scorer.merits(sets[could_enter]), sets[could_enter], costs[could_enter]
+            )
         search.scored += len(sets)
 
     def _units(self, sets: Ints, each: float) -> list[Ints]:

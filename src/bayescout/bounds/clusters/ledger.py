@@ -113,7 +113,9 @@ class Bookkeeper:
 
 
 @kernel
-def _settle(choices: _Choices, ledgers: Floats, prices: Floats, costs: Floats, incomes: Floats, out: Settlement) -> None:
+def _settle(
+    choices: _Choices, ledgers: Floats, prices: Floats, costs: Floats, incomes: Floats, out: Settlement
+) -> None:
     """Each set makes its best choice."""
     ports = choices.bought.shape[1]
     turnover = 0.0

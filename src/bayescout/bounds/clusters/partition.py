@@ -5,9 +5,10 @@ is halved, each of its ports goes whole to one half. So the parts at any level f
 are the ports.
 """
 
+import math
+import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-import math
 from itertools import chain, compress
 from typing import NamedTuple
 
@@ -19,8 +20,7 @@ from bayescout.measures import Measure, state_space
 from bayescout.model.arrays import Floats
 from bayescout.runtime.run import stop_if_due
 
-import os
-SMALL = int(os.environ.get("SM",10))  # candidates: a part this small is not split
+SMALL = int(os.environ.get("SM", 10))  # candidates: a part this small is not split
 LARGEST_LEAF = 20  # candidates
 WIDEST_BOUNDARY = 2**10  # states
 
