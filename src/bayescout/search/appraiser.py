@@ -41,8 +41,18 @@ class ClusterAppraiser:
         return self._search.workers.count
 
     def ceilings(self, cluster: Cluster) -> Floats:
-        best_profits = np.sort(self._profits[list(cluster.candidates)])[::-1]
-        return np.append(0, best_profits.cumsum()) + cluster.ceiling(self._market.prices)
+        return self._most_profits(cluster) + cluster.ceiling(self._market.prices)
+
+    def ceilings_from_all(self, cluster: Cluster) -> Floats:
+        """A set gains and passes on no more than a larger one, unless a decision lapses with that."""
+        if cluster.measure.lapses:
+            return self.ceilings(cluster)
+        everything = np.array([cluster.candidates], np.int32)
+        return self._most_profits(cluster) + cluster.worth(everything, self._market.prices)
+
+    def _most_profits(self, cluster: Cluster) -> Floats:
+        best = np.sort(self._profits[list(cluster.candidates)])[::-1]
+        return np.append(0, best.cumsum())
 
     def work(self, cluster: Cluster, count: int) -> float:
         if cluster is self._root:
@@ -107,14 +117,12 @@ class ClusterAppraiser:
 
 def _worth(market: Market, unit: tuple[int, Ints]) -> Floats:
     number, sets = unit
-    cluster = market.clusters[number]
-    return cluster.bookkeeper.settle(cluster.bookkeeper.ledgers(cluster.seen(sets)), market.prices).worth
+    return market.clusters[number].worth(sets, market.prices)
 
 
 def _accounts(market: Market, unit: tuple[int, Ints]) -> Accounts:
     number, sets = unit
-    cluster = market.clusters[number]
-    return cluster.bookkeeper.accounts(cluster.seen(sets), market.prices)
+    return market.clusters[number].accounts(sets, market.prices)
 
 
 def _rough_merits(market: Market, sets: Ints) -> Floats:

@@ -38,6 +38,9 @@ class Appraiser(Protocol):
     def ceilings(self, cluster: Cluster) -> Floats:
         """By count: no set is worth more."""
 
+    def ceilings_from_all(self, cluster: Cluster) -> Floats:
+        """Lower ones, for the work of scoring the set of all its candidates."""
+
     def work(self, cluster: Cluster, count: int) -> float:
         """Of scoring a typical set."""
 
@@ -73,6 +76,7 @@ class ClusterLists:
         self.spent = 0.0  # work, with that of all that it contains
         self._effort = 0.0  # the work that went into its own bound, rather than into the best sets of its halves
         self._least_effort = 0.0  # of the clusters within it that last held that bound up
+        self._has_tried_all = False
         self.unlisted_bound: Floats = np.full(counts, math.inf)  # by count: on the sets that are not yet listed
         if not self.halves:
             self.unlisted_bound = appraiser.ceilings(cluster)[:counts]
@@ -95,14 +99,11 @@ class ClusterLists:
 
         The bound is held up by unscored sets, by pairs that are yet to be taken, or by a half's unlisted sets.
         """
-        listed = self.lists[count]
         if not self.halves:
-            every_set = np.array(list(combinations(self.cluster.candidates, count)), np.int32)
-            self._score(count, every_set, np.full(len(every_set), math.inf))
-            self._tighten(count, -math.inf)
-            self._least_effort = self.spent
+            self._descend_in_leaf(count)
             return True
 
+        listed = self.lists[count]
         before = self.unlisted_bound[count]
         spent = self.spent
         frontier = self._frontier(count)
@@ -186,6 +187,22 @@ class ClusterLists:
         side, at = divmod(int(bounds.argmax()), len(splits))
         split = int(splits[at])
         return _Frontier(bound=float(bounds[side, at]), side=side, counts=(split, count - split))
+
+    def _descend_in_leaf(self, count: int) -> None:
+        """Score every set of this count, unless it is cheaper to lower the ceilings first."""
+        candidates = self.cluster.candidates
+        work_of_all = self._work(len(candidates))
+        if not self._has_tried_all and work_of_all < min(math.comb(len(candidates), count) * self._work(count), 4 * MOST_BATCH):
+            ceilings = self._appraiser.ceilings_from_all(self.cluster)
+            self._has_tried_all = True
+            self.spent += work_of_all
+            for each_count in range(len(self.lists)):
+                self._tighten(each_count, ceilings[each_count])
+        else:
+            every_set = np.array(list(combinations(candidates, count)), np.int32)
+            self._score(count, every_set, np.full(len(every_set), self.unlisted_bound[count]))
+            self._tighten(count, -math.inf)
+        self._least_effort = self.spent
 
     def _descend_in_half(self, sides: list[int], counts: tuple[int, int], floor: float) -> bool:
         """One step in one of these halves. Work lowers a bound less and less, so it goes where least has been done."""

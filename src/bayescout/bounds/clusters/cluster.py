@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bayescout.bounds.clairvoyance import MoralGraph
+from bayescout.bounds.clusters.accounts import Accounts
 from bayescout.bounds.clusters.ledger import Bookkeeper, Trade
 from bayescout.bounds.clusters.partition import Part, Paths
 from bayescout.bounds.clusters.surroundings import on_its_own
@@ -55,6 +56,12 @@ class Cluster:
         scale = scorer_for(self.measure, ()).scale
         balance = sum(prices[sells.places].max() - prices[buys.places].min() for buys, sells in self.trades)
         return float(scale.ceiling - scale.total_prior + balance)
+
+    def worth(self, sets: Ints, prices: Floats) -> Floats:
+        return self.bookkeeper.settle(self.bookkeeper.ledgers(self.seen(sets)), prices).worth
+
+    def accounts(self, sets: Ints, prices: Floats) -> Accounts:
+        return self.bookkeeper.accounts(self.seen(sets), prices)
 
     def outcomes(self, count: int) -> float:
         """Of a typical set of so many members."""

@@ -7,6 +7,7 @@ least sum over y is β(U). Scale every cell's minimum to that sum, and subtract 
 Here y is the cluster's outcome together with whatever its other ports show it, since it passes that on too.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from bayescout.runtime.lanes import WIDTH, larger, load, smaller, spread, store,
 from bayescout.runtime.run import stop_if_due
 
 IMPOSSIBLE = -1
+CACHED_ROWS = 1024  # of lanes, in each of two tables
 
 
 class _Port(NamedTuple):
@@ -32,7 +34,10 @@ class _Port(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    masses: Floats  # (state of the boundary, outcome), a set to a lane
+    """Each set has `share` lanes, among which its outcomes are dealt. So a row holds one outcome of each lane."""
+
+    share: int
+    masses: Floats  # (state of the boundary, outcome)
     channel: Floats  # (entry, outcome): what is left of P(outcome, shown | state of the port)
     entry: Ints  # (shown, state of the port)
     sums: Floats  # by cell of the view in hand
@@ -66,14 +71,20 @@ class Lottery:
         port = self._port
         states = len(port.state)
         outcomes = int(np.diff(outcome_start).max())
+        sets = len(outcome_start) - 1
+        share = 1
+        while 2 * share <= min(WIDTH, outcomes) and (states * outcomes > share * CACHED_ROWS or 2 * share * sets <= WIDTH):
+            share *= 2
+        rows = states * math.ceil(outcomes / share)
         scratch = _Scratch(
-            masses=workspace(states * outcomes),
-            channel=workspace(states * outcomes),
+            share=share,
+            masses=workspace(rows),
+            channel=workspace(rows),
             entry=np.empty((port.shown.max() + 1, len(port.inverse)), np.int64),
             sums=workspace(len(port.inverse)),
             chances=workspace(self.size),
         )
-        chances = np.empty((len(outcome_start) - 1, self.size))
+        chances = np.empty((sets, self.size))
         stop_if_due()
         _peel_sets(port, masses, outcome_start, scratch, chances)
         return chances
@@ -81,20 +92,11 @@ class Lottery:
 
 @kernel
 def _peel_sets(port: _Port, masses: Floats, outcome_start: Ints, scratch: _Scratch, out: Floats) -> None:
-    """A set with fewer outcomes than another in its lanes is filled up with outcomes that never occur."""
     views = len(port.cell_start)
-    for block in range(0, len(out), WIDTH):
-        lanes = min(WIDTH, len(out) - block)
-        outcomes = 0
-        for lane in range(lanes):
-            outcomes = max(outcomes, outcome_start[block + lane + 1] - outcome_start[block + lane])
-        for lane in range(lanes):
-            for outcome in range(outcomes):
-                row = outcome_start[block + lane] + outcome
-                occurs = row < outcome_start[block + lane + 1]
-                for state in range(len(port.state)):
-                    scratch.masses[state * outcomes + outcome, lane] = masses[row, state] if occurs else 0.0
-
+    share = scratch.share
+    for block in range(0, len(out), WIDTH // share):
+        sets = min(WIDTH // share, len(out) - block)
+        outcomes = _deal(masses, outcome_start[block : block + sets + 1], scratch)
         for context in range(len(port.shown)):
             shown = _fill_channel(port, context, outcomes, scratch)
             remainder = spread(scratch.sums, 1.0)
@@ -103,9 +105,26 @@ def _peel_sets(port: _Port, masses: Floats, outcome_start: Ints, scratch: _Scrat
                 remainder -= load(scratch.chances, context * views + view)
             store(scratch.chances, context * views + views - 1, larger(remainder, 0.0))
 
-        for lane in range(lanes):
+        for at in range(sets):
             for column in range(out.shape[1]):
-                out[block + lane, column] = scratch.chances[column, lane]
+                out[block + at, column] = scratch.chances[column, at * share]
+
+
+@inlined_kernel
+def _deal(masses: Floats, outcome_start: Ints, scratch: _Scratch) -> int:
+    """Gives the number of outcomes in a lane. Those with fewer are filled up with outcomes that never occur."""
+    share = scratch.share
+    outcomes = 0
+    for at in range(len(outcome_start) - 1):
+        outcomes = max(outcomes, (outcome_start[at + 1] - outcome_start[at] + share - 1) // share)
+    for lane in range((len(outcome_start) - 1) * share):
+        at, offset = divmod(lane, share)
+        for outcome in range(outcomes):
+            row = outcome_start[at] + outcome * share + offset
+            occurs = row < outcome_start[at + 1]
+            for state in range(masses.shape[1]):
+                scratch.masses[state * outcomes + outcome, lane] = masses[row, state] if occurs else 0.0
+    return outcomes
 
 
 @inlined_kernel
@@ -148,7 +167,8 @@ def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, 
                 for outcome in range(outcomes):
                     total += _least(scratch.channel, rows, members, outcome)
         store(scratch.sums, cell, total)
-        chance = smaller(chance, total)
+        _add_within_sets(scratch.sums[cell], scratch.share)
+        chance = smaller(chance, load(scratch.sums, cell))
     store(scratch.chances, place, chance)
 
     is_taken = False
@@ -158,15 +178,27 @@ def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, 
         return
     for cell in range(cells):
         members = port.members[port.member_start[first + cell] : port.member_start[first + cell + 1]]
-        share = chance / larger(load(scratch.sums, cell), TINY)
+        scale = chance / larger(load(scratch.sums, cell), TINY)
         for other in range(shown):
             rows = scratch.entry[other]
             if _all_possible(rows, members):
                 for outcome in range(outcomes):
-                    taken = share * _least(scratch.channel, rows, members, outcome)
+                    taken = scale * _least(scratch.channel, rows, members, outcome)
                     for member in members:
                         left = load(scratch.channel, rows[member] + outcome) - taken
                         store(scratch.channel, rows[member] + outcome, larger(left, 0.0))
+
+
+@inlined_kernel
+def _add_within_sets(lanes: Floats, share: int) -> None:
+    """Each lane gets the sum of those that its set has."""
+    if share > 1:
+        for first in range(0, WIDTH, share):
+            total = 0.0
+            for lane in range(first, first + share):
+                total += lanes[lane]
+            for lane in range(first, first + share):
+                lanes[lane] = total
 
 
 @inlined_kernel

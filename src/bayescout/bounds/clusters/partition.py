@@ -78,7 +78,7 @@ def partition(measure: Measure, candidates: Collection[int], required: Collectio
     graph = MoralGraph.of(measure, relevant)
     blocks = _blocks(measure, relevant)
     # Each variable of a port also multiplies the work, so none is quite free, unless it is observed anyway.
-    price = worth + 0.1 * worth.mean() + 1e-300
+    price = worth + float(os.environ.get("PC", 0.1)) * worth.mean() + 1e-300
     price[list(required)] = 0
     paths: dict[int, str] = {}
     waiting = [(Part(number=1, members=frozenset(relevant)), blocks)]
