@@ -66,6 +66,11 @@ def log2(lanes: Any) -> Any:
     return np.log2(larger(lanes, 2.0**-1023))
 
 
+def root(lanes: Any) -> Any:
+    """The square root of each lane."""
+    return np.sqrt(lanes)
+
+
 class _UncompiledLanes(np.ndarray[Any, Any]):
     """Like a number, it never changes: `total += term` makes a new one, and other names keep the old."""
 
@@ -175,6 +180,11 @@ def _emit_log2(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return builder.call(multiply_add, [series, z, whole_part])
 
 
+def _emit_root(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f64"), arguments)
+
+
 def _lane_by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     """Emits the instruction on two operands, once both have the type of the result."""
 
@@ -222,6 +232,7 @@ _compile_as(larger, _lanes_or_float, _lane_by_lane(_larger))
 _compile_as(smaller, _lanes_or_float, _lane_by_lane(_smaller))
 _compile_as(beyond, _lanes_or_float, _lane_by_lane(_beyond))
 _compile_as(log2, lambda lanes: _LANES if lanes == _LANES else None, _emit_log2)
+_compile_as(root, lambda lanes: _LANES if lanes == _LANES else None, _emit_root)
 _compile_operators(lambda builder, left, right: builder.fadd(left, right, flags=_FUSE), operator.add, operator.iadd)
 _compile_operators(lambda builder, left, right: builder.fsub(left, right, flags=_FUSE), operator.sub, operator.isub)
 _compile_operators(lambda builder, left, right: builder.fmul(left, right, flags=_FUSE), operator.mul, operator.imul)

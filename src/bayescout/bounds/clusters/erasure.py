@@ -9,15 +9,16 @@ Here y is the cluster's outcome together with whatever its other ports show it, 
 
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.bounds.clusters.views import Boundary, View
+from bayescout.bounds.clusters.views import Boundary, Offer, View
 from bayescout.measures.readings import TINY
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.jit import inlined_kernel, kernel
-from bayescout.runtime.lanes import WIDTH, larger, load, smaller, spread, store, workspace
+from bayescout.runtime.lanes import WIDTH, larger, load, root, smaller, spread, store, workspace
 from bayescout.runtime.run import stop_if_due
 
 IMPOSSIBLE = -1
@@ -25,10 +26,11 @@ CACHED_ROWS = 1024  # of lanes, in each of two tables
 
 
 class _Port(NamedTuple):
+    binary: int  # how many views of two cells follow the one that shows nothing, if their chances may be lowered
     state: Ints  # for each state of the boundary, that of the port
     inverse: Floats  # 1 / P(state of the port)
     shown: Ints  # (context, state of the boundary): the cell that the other ports show
-    cell_start: Ints  # by view, but for the whole: its first cell, and then the count of all
+    cell_start: Ints  # by view: its first cell, and then the count of all
     member_start: Ints  # by cell
     members: Ints  # states of the port
 
@@ -39,6 +41,7 @@ class _Scratch(NamedTuple):
     share: int
     masses: Floats  # (state of the boundary, outcome)
     channel: Floats  # (entry, outcome): what is left of P(outcome, shown | state of the port)
+    taken: Floats  # (cell, shown, outcome): the share of each cell of the first view, and of the binary ones
     entry: Ints  # (shown, state of the port)
     sums: Floats  # by cell of the view in hand
     chances: Floats  # (context, view)
@@ -47,13 +50,19 @@ class _Scratch(NamedTuple):
 class Lottery:
     """For one port with these `views`. A *context* is what the cluster's other ports show it."""
 
-    def __init__(self, boundary: Boundary, views: Sequence[View], contexts: Sequence[View]) -> None:
+    def __init__(self, boundary: Boundary, offer: Offer, contexts: Sequence[View]) -> None:
+        views = offer.views
         state = boundary.cells(views[-1])
         _, example = np.unique(state, return_index=True)
-        cells = np.array([boundary.cells(view)[example] for view in views[:-1]], np.int64).reshape(-1, len(example))
-        cell_start = np.cumsum([0, *map(boundary.count, views[:-1])])
+        cells = np.array([boundary.cells(view)[example] for view in views])
+        counts = [boundary.count(view) for view in views]
+        cell_start = np.cumsum([0, *counts])
+        binary = 0
+        if offer.is_smooth and counts[0] == 1:
+            binary = len(list(takewhile(lambda count: count == 2, counts[1:])))
         numbered = (cells + cell_start[:-1, None]).ravel()
         self._port = _Port(
+            binary=binary,
             state=state,
             inverse=1 / np.maximum(np.bincount(state, boundary.chances), TINY),
             shown=np.array([boundary.cells(context) for context in contexts]),
@@ -75,12 +84,14 @@ class Lottery:
         share = 1
         while 2 * share <= min(WIDTH, outcomes) and (states * outcomes > share * CACHED_ROWS or 2 * share * sets <= WIDTH):
             share *= 2
+        shown = int(port.shown.max()) + 1
         rows = states * math.ceil(outcomes / share)
         scratch = _Scratch(
             share=share,
             masses=workspace(rows),
             channel=workspace(rows),
-            entry=np.empty((port.shown.max() + 1, len(port.inverse)), np.int64),
+            taken=workspace((1 + 2 * port.binary) * shown * math.ceil(outcomes / share)),
+            entry=np.empty((shown, len(port.inverse)), np.int64),
             sums=workspace(len(port.inverse)),
             chances=workspace(self.size),
         )
@@ -92,18 +103,24 @@ class Lottery:
 
 @kernel
 def _peel_sets(port: _Port, masses: Floats, outcome_start: Ints, scratch: _Scratch, out: Floats) -> None:
-    views = len(port.cell_start)
+    views = len(port.cell_start) - 1
     share = scratch.share
     for block in range(0, len(out), WIDTH // share):
         sets = min(WIDTH // share, len(out) - block)
         outcomes = _deal(masses, outcome_start[block : block + sets + 1], scratch)
         for context in range(len(port.shown)):
             shown = _fill_channel(port, context, outcomes, scratch)
+            first = context * views
+            for row in range((1 + 2 * port.binary) * shown * outcomes):
+                store(scratch.taken, row, 0.0)
+            for view in range(max(views - 1, port.binary + 1)):
+                _peel(port, view, shown, outcomes, scratch, first + view)
             remainder = spread(scratch.sums, 1.0)
             for view in range(views - 1):
-                _peel(port, view, shown, outcomes, scratch, context * views + view)
-                remainder -= load(scratch.chances, context * views + view)
-            store(scratch.chances, context * views + views - 1, larger(remainder, 0.0))
+                remainder -= load(scratch.chances, first + view)
+            store(scratch.chances, first + views - 1, larger(remainder, 0.0))
+            if port.binary:
+                _lower_binary_chances(port.binary, shown * outcomes, scratch, first)
 
         for at in range(sets):
             for column in range(out.shape[1]):
@@ -174,7 +191,9 @@ def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, 
     is_taken = False
     for lane in range(WIDTH):
         is_taken |= scratch.chances[place, lane] > 0
-    if not is_taken or view == len(port.cell_start) - 2:  # only a later view would look at what is left
+    is_kept = port.binary and view <= port.binary
+    is_last = view >= len(port.cell_start) - 3  # no later view looks at what is left
+    if not is_taken or (is_last and not is_kept):
         return
     for cell in range(cells):
         members = port.members[port.member_start[first + cell] : port.member_start[first + cell + 1]]
@@ -184,9 +203,45 @@ def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, 
             if _all_possible(rows, members):
                 for outcome in range(outcomes):
                     taken = scale * _least(scratch.channel, rows, members, outcome)
+                    if is_kept:
+                        store(scratch.taken, ((first + cell) * shown + other) * outcomes + outcome, taken)
                     for member in members:
                         left = load(scratch.channel, rows[member] + outcome) - taken
                         store(scratch.channel, rows[member] + outcome, larger(left, 0.0))
+
+
+@inlined_kernel
+def _lower_binary_chances(binary: int, rows: int, scratch: _Scratch, first: int) -> None:
+    """Mix each binary view's share with some of the share that shows nothing, row by row in proportion to its size.
+
+    That makes a channel of weight w from two states, with rows p and q. For a variance or an entropy it is worth no more
+    than showing the state with the chance w − (Σ √(p q))² / w, by the strong data-processing inequality.
+    """
+    taken = scratch.taken
+    for row in range(rows):
+        total = spread(taken, TINY)
+        for view in range(binary):
+            total += larger(load(taken, (1 + 2 * view) * rows + row), load(taken, (2 + 2 * view) * rows + row))
+        store(taken, row, load(taken, row) / total)  # for each unit of a binary view's size
+    for view in range(binary):
+        mixed_in = spread(taken, 0.0)
+        overlap = spread(taken, 0.0)
+        for row in range(rows):
+            p = load(taken, (1 + 2 * view) * rows + row)
+            q = load(taken, (2 + 2 * view) * rows + row)
+            blank = load(taken, row) * larger(p, q)
+            mixed_in += blank
+            overlap += root((p + blank) * (q + blank))
+        store(scratch.sums, 0, mixed_in)
+        store(scratch.sums, 1, overlap)
+        _add_within_sets(scratch.sums[0], scratch.share)
+        _add_within_sets(scratch.sums[1], scratch.share)
+        chance = load(scratch.chances, first + 1 + view)
+        weight = chance + load(scratch.sums, 0)
+        overlap = load(scratch.sums, 1)
+        lowered = smaller(larger(weight - overlap * overlap / larger(weight, TINY), 0.0), chance)
+        store(scratch.chances, first + 1 + view, lowered)
+        store(scratch.chances, first, load(scratch.chances, first) + chance - lowered)
 
 
 @inlined_kernel

@@ -62,7 +62,7 @@ class Bookkeeper:
         sale_price: list[int] = []
         for port, views in enumerate(offered):
             contexts, context = unions([*offered[:port], [frozenset()], *offered[port + 1 :]])
-            self._lotteries.append(Lottery(boundary, views, contexts))
+            self._lotteries.append(Lottery(boundary, trades[port].sells, contexts))
             sales[..., port] = len(sale_sizes) + context
             if port == ports - 1:
                 regret = context * len(views) + np.arange(len(views))

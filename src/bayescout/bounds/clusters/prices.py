@@ -25,7 +25,7 @@ BEAM = E("BE", 2)  # sets
 POOLED = E("PO", 12)  # sets of each size, from each round
 STEPS = E("ST", 60)  # in a round
 STRIDE = E("SR", 0.08)  # at first, as a share of what a port is worth to a cluster that observes nothing
-SOFTNESS = E("SO", 0.03)  # as a share of the most that one observation gains
+SOFTNESS = E("SO", 0.07)  # as a share of the most that one observation gains
 
 
 class _Pool(NamedTuple):

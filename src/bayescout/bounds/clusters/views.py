@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescout.bounds.clusters.partition import Part, Port
-from bayescout.measures import Measure, joints
+from bayescout.measures import Kind, Measure, joints
 from bayescout.model.arrays import Floats, Ints
 
 MOST_VIEWS = int(os.environ.get("MV", 17))  # of one port
@@ -23,6 +23,7 @@ class Offer(NamedTuple):
 
     views: tuple[View, ...]
     first_price: int
+    is_smooth: bool  # whether all terms are variances or entropies, for which a less noisy lottery will do
 
     @property
     def places(self) -> Ints:
@@ -39,11 +40,12 @@ def offers_of(measure: Measure, parts: Collection[Part], required: Collection[in
         while math.prod(len(views[cut]) for cut in cuts) > MOST_CHOICES:
             count, cut = max((len(views[cut]), cut) for cut in cuts)
             views[cut] = _views(measure, ports[cut], required, count - 1)
+    is_smooth = all(term.kind in (Kind.VARIANCE, Kind.ENTROPY) for term in measure.terms) and not os.environ.get("NS")
     offers = {}
     first_price = 0
     for cut in sorted(views):
         for number in (2 * cut, 2 * cut + 1):
-            offers[number] = Offer(views=views[cut], first_price=first_price)
+            offers[number] = Offer(views=views[cut], first_price=first_price, is_smooth=is_smooth)
             first_price += len(views[cut])
     return offers
 
