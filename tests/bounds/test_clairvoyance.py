@@ -6,9 +6,9 @@ from brute import full_joint, marginal, random_evidence, random_network
 from brute_study import Twin
 
 import bayescout as bs
-from bayescout.bounds.clairvoyance import Clairvoyant, MoralGraph, Region, bracket
+from bayescout.bounds.clairvoyance import MoralGraph, Region, bracket
 from bayescout.bounds.windows import windows_around
-from bayescout.measures import Kind, Measure, Term, as_sets, scorer_for
+from bayescout.measures import Kind, Measure, Term, scorer_for
 from bayescout.model import read_evidence
 
 COUNT = 9
@@ -60,23 +60,6 @@ def test_a_boundary_separates_and_holds_only_what_is_shared():
         interior = inside - region.boundary
         dependent += case.entropy(interior, outside - inside) < case.entropy(interior) - 1e-6
     assert dependent > 10
-
-
-def test_a_clairvoyant_has_the_merit_of_its_observations_and_its_boundary():
-    needs_boundary = beats_perfect_information = 0
-    for seed in SEEDS:
-        case = Case(seed)
-        members = case.some(5)
-        clairvoyant = Clairvoyant(case.measure, case.graph, members, case.observed, ())
-        (bound,) = clairvoyant.most_merit(as_sets([sorted(case.observed)]))
-        seen = case.observed.intersection(members)
-        truth = case.merits(members, case.observed).sum()
-        assert bound >= truth - 1e-9
-        assert bound == pytest.approx(case.merits(members, seen | clairvoyant.given).sum(), abs=1e-9)
-        needs_boundary += case.merits(members, seen).sum() < truth - 1e-6
-        beats_perfect_information += bound < -1e-6
-    assert needs_boundary > 10
-    assert beats_perfect_information > 10
 
 
 @pytest.mark.parametrize("outcomes", [4, 12, np.inf])

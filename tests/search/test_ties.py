@@ -25,7 +25,7 @@ def bet(**changes):
 @settings(max_examples=60)
 @given(seeds)
 def test_sets_over_twenty_orders_of_magnitude(monkeypatch, lapses, seed):
-    monkeypatch.setattr("bayescout.bounds.clusters.SMALL", 1)
+    monkeypatch.setattr("bayescout.bounds.clusters.parts.SMALL", 1)
     network, keywords = random_money_study(seed, lapses=lapses)
     study, twin = bs.Study(network, **keywords), ExactTwin(network, keywords)
     parts = {chosen: twin.set_parts(chosen) for chosen in twin.sets()}

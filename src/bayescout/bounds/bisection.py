@@ -34,6 +34,7 @@ class Bisection(NamedTuple):
 
 
 def bisect(graph: Hypergraph) -> Bools | None:
+    """The side of each item in the cut of the least ratio; None if no cut is fair."""
     best = min(bisections(graph), key=lambda found: found.ratio, default=None)
     return None if best is None else best.is_right
 

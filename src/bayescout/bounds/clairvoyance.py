@@ -5,18 +5,17 @@ for any convex merit, and any observations A, of which A′ lie inside,
 
     merit(A′) ≤ merit(A) ≤ merit(A ∪ S) = merit(A′ ∪ S).
 
-Other modules only choose the regions: `clusters` for proofs, `thesis` for `Study.bounds`, and `windows` for estimates.
+Other modules only choose the regions: `thesis` for `Study.bounds`, and `windows` for estimates.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.measures import Kind, Measure, Scorer, Term, as_sets, most_outcomes, scorer_for
-from bayescout.model.arrays import Floats, Ints
+from bayescout.measures import Measure, Scorer, as_sets, most_outcomes, scorer_for
+from bayescout.model.arrays import Floats
 
 VIEWS_AT_ONCE = 256
 
@@ -111,54 +110,6 @@ class Region:
     def window(self, observed: frozenset[int]) -> Window:
         sees = frozenset(self.inside.keys() & observed)
         return Window(sees=sees, told=sees | self.boundary)
-
-
-class Clairvoyant:
-    """One region under many sets: the terms on its `members` see the candidates among them, and are told its boundary.
-
-    The region is the members' families. A term's variables must be all members or none, unless it is an entropy.
-    """
-
-    def __init__(
-        self,
-        measure: Measure,
-        graph: MoralGraph,
-        members: Collection[int],
-        candidates: Collection[int],
-        required: Collection[int],
-    ) -> None:
-        region = Region(graph, members)
-        self.measure = measure._replace(terms=_terms_within(measure, members))
-        self.candidates = tuple(sorted(variable for variable in members if variable in candidates))
-        self.given = region.boundary | (region.inside.keys() & required)
-        self._required = np.array([variable for variable in required if variable in members], np.int32)
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        return scorer_for(self.measure, self.candidates, self.given)
-
-    def merits(self, sets: Ints) -> Floats:
-        """Of its terms, under sets of its own candidates together with the boundary and all that is required."""
-        required = np.broadcast_to(self._required, (len(sets), len(self._required)))
-        return self.scorer.merits(np.hstack([required, sets]))
-
-    def most_merit(self, sets: Ints) -> Floats:
-        """An upper bound on the merit of its terms under each set. Sets that agree within it are scored once."""
-        inside = np.sort(np.where(np.isin(sets, self.candidates), sets, -1), axis=1)
-        distinct, which = np.unique(inside, axis=0, return_inverse=True)
-        return np.asarray(self.merits(distinct)[which])
-
-
-def _terms_within(measure: Measure, members: Collection[int]) -> tuple[Term, ...]:
-    """A joint entropy is cut along with the network: by the chain rule, the parts' entropies add up to no more."""
-    terms = []
-    for term in measure.terms:
-        inside = tuple(variable for variable in term.variables if variable in members)
-        if inside and term.kind == Kind.ENTROPY:
-            terms.append(term._replace(parts=(inside,)))
-        elif inside:
-            terms.append(term)
-    return tuple(terms)
 
 
 def bracket(scorer: Scorer, observe: Collection[int], windows: Sequence[Window]) -> tuple[Floats, Floats]:

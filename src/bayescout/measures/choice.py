@@ -8,15 +8,12 @@ from bayescout.measures.scorer import WIDE_JOINT, OutcomeScorer, is_wide
 from bayescout.measures.terms import Measure
 from bayescout.measures.wide_scorer import WideJointScorer
 
-WIDE_IN_CLUSTER = 2**4  # cells: a cluster needs none of the beliefs
 
-
-def scorer_for(measure: Measure, observable: Iterable[int], given: Iterable[int] = ()) -> OutcomeScorer:
-    """The quickest for sets of `observable` variables. Those `given` are seen with every set."""
+def scorer_for(measure: Measure, observable: Iterable[int], wide_joint: int = WIDE_JOINT) -> OutcomeScorer:
+    """The quickest for sets of `observable` variables. It holds no joint belief of over `wide_joint` cells."""
     observable = set(observable)
-    given = set(given)
     if not measure.terms:
-        return EmptyScorer(measure, observable, given)
-    if is_wide(measure, observable, WIDE_IN_CLUSTER if given else WIDE_JOINT):
-        return WideJointScorer(measure, observable, given)
-    return ProgramScorer(measure, observable, given)
+        return EmptyScorer(measure, observable)
+    if is_wide(measure, observable, wide_joint):
+        return WideJointScorer(measure, observable)
+    return ProgramScorer(measure, observable)

@@ -11,8 +11,12 @@ from bayescout.measures import UNIT_WORK
 from bayescout.measures.halves import CutScorer
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.lanes import WIDTH
+from bayescout.search.kbest import Cutoff, Entry
+from bayescout.search.objective import Objective
 from bayescout.search.state import SearchState
 
+THREAD_UNITS = UNIT_WORK / 20, 2 * UNIT_WORK  # the least and the most work in one
+CLUSTER_UNITS = UNIT_WORK / 4, 8 * UNIT_WORK
 ACCOUNTS_SHARE = 0.25  # of the memory limit
 
 Answer = TypeVar("Answer")
@@ -23,7 +27,8 @@ class Market(NamedTuple):
 
     clusters: Mapping[int, Cluster]  # by number
     prices: Floats
-    cut_scorer: CutScorer  # for the root
+    objective: Objective  # for the root, as is the next
+    cut_scorer: CutScorer
 
 
 class ClusterAppraiser:
@@ -61,10 +66,10 @@ class ClusterAppraiser:
 
     def worth(self, cluster: Cluster, sets: Ints) -> Floats:
         whole_sets = self._root.seen(sets)
-        costs, allowed, complete = self._search.objective.rules.audit(whole_sets)
+        _, allowed, complete = self._search.objective.rules.audit(whole_sets)
         worth = np.full(len(sets), -math.inf)
         if cluster is self._root:  # elsewhere, another cluster may supply what a member must come after
-            self._offer(whole_sets[allowed & complete], costs[allowed & complete])
+            self._offer(whole_sets[allowed & complete])
         elif allowed.any():
             parts = self._in_parallel(_worth, cluster, sets[allowed])
             worth[allowed] = np.concatenate(parts) + self._profits[sets[allowed]].sum(axis=1)
@@ -83,32 +88,24 @@ class ClusterAppraiser:
         units = [(cluster.number, unit) for unit in self._units(sets, cluster.work(sets.shape[1]))]
         return list(self._search.workers.map(work, self._market, units))
 
-    def _offer(self, sets: Ints, costs: Floats) -> None:
-        """Half-tables rule most sets out. The others are scored as any set is, so that ties fall the same way."""
+    def _offer(self, sets: Ints) -> None:
         if not len(sets):
             return
         search = self._search
         cut_scorer = self._market.cut_scorer
-        units = self._units(sets, cut_scorer.work(sets) / len(sets))
-        merits = np.concatenate(list(search.workers.map(_rough_merits, self._market, units)))
-        values = search.objective.value(merits, sets, costs)
-        margins = cut_scorer.error(sets) + search.objective.tolerance(merits, sets, costs)
         cutoff = search.best.cutoff
-        lowest = np.sort(values - 2 * margins)[-cutoff.k] if len(sets) >= cutoff.k else -math.inf
-        could_enter = values + margins >= max(cutoff.least, lowest)
-        if could_enter.any():
-            search.offer_scored(
-                search.objective.scorer.merits(sets[could_enter]), sets[could_enter], costs[could_enter]
-            )
+        units = ((unit, cutoff) for unit in self._units(sets, cut_scorer.work(sets) / len(sets)))
+        for entries in search.workers.map(_shortlist, self._market, units):
+            search.best.offer(entries)
         search.scored += len(sets)
 
     def _units(self, sets: Ints, each: float) -> list[Ints]:
         """As many for each worker, unless they would be too short to pay for sending them."""
         workers = self._search.workers
         work = each * len(sets)
-        longest, shortest = (2, 1 / 20) if workers.client is None else (8, 1 / 4)
-        count = workers.count * math.ceil(work / workers.count / (longest * UNIT_WORK))
-        count = max(min(count, int(work / (shortest * UNIT_WORK))), 1)
+        shortest, longest = THREAD_UNITS if workers.client is None else CLUSTER_UNITS
+        count = workers.count * math.ceil(work / workers.count / longest)
+        count = max(min(count, int(work / shortest)), 1)
         size = math.ceil(len(sets) / count)
         if size > WIDTH:
             size = WIDTH * math.ceil(size / WIDTH)
@@ -125,5 +122,13 @@ def _accounts(market: Market, unit: tuple[int, Ints]) -> Accounts:
     return market.clusters[number].accounts(sets, market.prices)
 
 
-def _rough_merits(market: Market, sets: Ints) -> Floats:
-    return market.cut_scorer.merits(sets)
+def _shortlist(market: Market, unit: tuple[Ints, Cutoff]) -> list[Entry]:
+    """Half-tables rule most sets out. The others are scored as any set is, so that ties fall the same way."""
+    sets, cutoff = unit
+    objective = market.objective
+    costs = objective.rules.audit(sets).costs
+    rough = market.cut_scorer.merits(sets)
+    kept = objective.contenders(cutoff, rough, market.cut_scorer.error(sets), sets, costs)
+    if not kept.any():
+        return []
+    return objective.shortlist(cutoff, objective.scorer.merits(sets[kept]), sets[kept], costs[kept])

@@ -2,7 +2,7 @@
 
 For each count, a cluster lists the sets of that many of its candidates in falling order of worth, as far as anyone has
 asked. A set is worth no more than its parts are to the cluster's two halves. So a cluster takes pairs from its halves'
-lists, highest sum first, and bounds each more tightly by the halves' accounts. It scores those whose bounds are highest,
+lists, highest sum first, and bounds each more tightly by the halves' accounts. It scores those with the highest bounds,
 and a scored set is next in order once no other could beat it. The root has no ports, so its worth is the true value.
 """
 
@@ -192,7 +192,9 @@ class ClusterLists:
         """Score every set of this count, unless it is cheaper to lower the ceilings first."""
         candidates = self.cluster.candidates
         work_of_all = self._work(len(candidates))
-        if not self._has_tried_all and work_of_all < min(math.comb(len(candidates), count) * self._work(count), 4 * MOST_BATCH):
+        if not self._has_tried_all and work_of_all < min(
+            math.comb(len(candidates), count) * self._work(count), 4 * MOST_BATCH
+        ):
             ceilings = self._appraiser.ceilings_from_all(self.cluster)
             self._has_tried_all = True
             self.spent += work_of_all

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayescout.measures import NO_WORLDS, UNIT_WORK, WORK_PER_SECOND, Extender, Scorer, as_sets, in_units
 from bayescout.model.arrays import Floats, Ints
+from bayescout.search.kbest import Cutoff
 from bayescout.search.preprocessing import EXTENDER_SETUP, MOST_WORLDS
 from bayescout.search.state import SearchState
 
@@ -90,13 +91,11 @@ class Comparison:
 
     def _screened(self, sets: Ints, costs: Floats) -> Floats:
         """Score the first set, and those that could win by their merits from half-tables."""
-        objective = self._objective
         cut_scorer = self._search.preprocessing.cut_scorer
-        rough = cut_scorer.merits(sets)
-        values = objective.value(rough, sets, costs)
-        margins = cut_scorer.error(sets) + objective.tolerance(rough, sets, costs)
-        could_win = values + margins >= (values - margins)[1:].max(initial=-np.inf)
-        could_win[0] = True
+        moves = sets[1:]
+        rough = cut_scorer.merits(moves)
+        contenders = self._objective.contenders(Cutoff(1), rough, cut_scorer.error(moves), moves, costs[1:])
+        could_win = np.append(True, contenders)
         merits = np.full(len(sets), -np.inf)
         merits[could_win] = self._merits(sets[could_win])
         return merits

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from bayescout.measures import Scorer, members
@@ -15,13 +16,15 @@ from bayescout.search.heuristics import Heuristics
 from bayescout.search.kbest import Entry
 from bayescout.search.migration import proof_holds
 from bayescout.search.objective import Objective
-from bayescout.search.options import Found, Options, Stop
+from bayescout.search.options import HEURISTICS, Found, Options, Stop
 from bayescout.search.preprocessing import Preprocessing
 from bayescout.search.proofs import Proof, proof_named, suitable_proof
 from bayescout.search.proofs.branch_and_bound import BranchAndBound
 from bayescout.search.state import NO_PROOF, GapReached, SearchState
 
 SETUP_GRACE = 0.5  # seconds after a stop, in which to prepare any answer at all
+BOUNDING_SECONDS = 1.0  # for a bound beside a heuristic's answer, at least
+BOUNDING_FACTOR = 2.0  # or else so many times what the heuristic took
 EXCHANGE_SHARE = 0.2  # of the time that is left, if a proof is to follow
 
 
@@ -51,6 +54,8 @@ def search(problem: Problem, limits: Sequence[Rules], options: Options) -> list[
             with run.until_stopped():
                 current.state.offer_promising()
             current.save()
+    for looser, tighter in pairwise(reversed(searches)):  # what the tighter limits allow, the looser do too
+        tighter.state.outside_bound = min(tighter.state.outside_bound, looser.state.bound)
     with run.overtime():
         return [current.found() for current in searches]
 
@@ -83,12 +88,13 @@ class _Search:
         self.stopped: Stop | None = None
         self._method = state.options.method  # the proof's own, once that is chosen
         self._greedy: Entry | None = None
+        self._proof_beside: Proof | None = None
         self._unread = state.checkpoint.saved if state.checkpoint else None  # until the state holds all of it
         self._is_consistent = True
 
     def inherit(self, earlier: "_Search") -> None:
         """Start from the answer under tighter limits."""
-        self.state.earlier_proof = earlier.state.proof
+        self.state.earlier_proof = earlier.state.proof or earlier._proof_beside
         self.state.best.offer(earlier.state.best.entries)
         if earlier.stopped == "interrupted":
             self.stopped = "interrupted"
@@ -126,6 +132,17 @@ class _Search:
         )
 
     def _steps(self) -> None:
+        if self._method in HEURISTICS:
+            clock = current_run().clock
+            began = clock.now()
+            self._follow_heuristic()
+            self._bound_answer(max(BOUNDING_SECONDS, BOUNDING_FACTOR * (clock.now() - began)))
+        else:
+            self._read_best_sets()
+            self._greedy = Heuristics(self.state).greedy()
+            self._prove()
+
+    def _follow_heuristic(self) -> None:
         state = self.state
         if self._method == "backward":
             Heuristics(state).backward()
@@ -135,8 +152,29 @@ class _Search:
         self._greedy = Heuristics(state).greedy()
         if self._method == "exchange":
             self._exchange(share=1)
-        elif self._method != "greedy":
-            self._prove()
+
+    def _bound_answer(self, seconds: float) -> None:
+        """Run a proof beside this search, for its bound alone. A user's function may not be concave, and gets none."""
+        state = self.state
+        if not state.gap or state.objective.scorer.measure.is_trusted:
+            return
+        beside = SearchState(
+            objective=state.objective,
+            options=Options(),
+            preprocessing=state.preprocessing,
+            workers=state.workers,
+            earlier_proof=state.earlier_proof,
+            reports=False,
+        )
+        beside.best.offer([state.best.incumbent])
+        try:
+            with suppress(OutOfTime), current_run().part(seconds):
+                kind = suitable_proof(beside, "exhaustive") or suitable_proof(beside, "bounds")
+                if kind:
+                    self._proof_beside = beside.proof = kind(beside, None)
+                    beside.proof.complete()
+        finally:
+            state.outside_bound = beside.bound
 
     def _read_best_sets(self) -> None:
         """From the checkpoint. It stays unread only if it also has a proof that can go on."""

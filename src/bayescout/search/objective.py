@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bayescout.measures import Scorer
-from bayescout.model.arrays import Floats, Ints
+from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.rules import Rules
 from bayescout.runtime.rounding import EPSILON, rounded
 from bayescout.search.kbest import Cutoff, Entry
@@ -73,6 +73,15 @@ class Objective:
             Entry(cost=rounded(cost), size=len(members), members=members, merit=merit, value=value, tolerance=tolerance)
             for members, cost, merit, value, tolerance in figures
         ]
+
+    def contenders(self, cutoff: Cutoff, merits: Floats, error: float, sets: Ints, costs: Floats) -> Bools:
+        """Which of these allowed sets could enter the k-best list, if their merits are right to within the `error`."""
+        values = self.value(merits, sets, costs)
+        slack = 2 * (error + self.tolerance(merits, sets, costs))
+        least = cutoff.least
+        if len(sets) > cutoff.k:  # the cutoff lags, but the best of these sets rule out the others
+            least = max(least, np.partition(values - slack, -cutoff.k)[-cutoff.k])
+        return np.asarray(values + slack >= least)
 
     def shortlist(self, cutoff: Cutoff, merits: Floats, sets: Ints, costs: Floats) -> list[Entry]:
         """The few of these allowed sets that could enter the k-best list: the k highest, and the k that win ties."""

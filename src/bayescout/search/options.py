@@ -10,7 +10,8 @@ from bayescout.bounds.windows import Assessment
 from bayescout.runtime.errors import BayescoutError, suggestion
 from bayescout.search.kbest import Entry
 
-METHODS = ("auto", "exhaustive", "greedy", "backward", "exchange", "bounds")
+HEURISTICS = ("greedy", "backward", "exchange")
+METHODS = ("auto", "exhaustive", *HEURISTICS, "bounds")
 MOST_RUNNERS_UP = 10_000
 
 Stop = Literal["time limit", "interrupted", "gap"]

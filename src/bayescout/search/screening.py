@@ -62,11 +62,7 @@ class Screen:
         sets = np.hstack([left[row], right[column]])
         costs, within, complete = objective.rules.audit(sets)
         keep = np.flatnonzero(within & complete)
-        if len(keep) > cutoff.k:  # the cutoff lags, but the best of these sets rule out the others
-            scored = merits[row[keep], column[keep]], sets[keep], costs[keep]
-            values = objective.value(*scored)
-            slack = 2 * (error + objective.tolerance(*scored))
-            keep = keep[values + slack >= np.partition(values - slack, -cutoff.k)[-cutoff.k]]
+        keep = keep[objective.contenders(cutoff, merits[row[keep], column[keep]], error, sets[keep], costs[keep])]
         return sets[keep], costs[keep]
 
     @cached_property

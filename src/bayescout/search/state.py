@@ -61,6 +61,8 @@ class SearchState:
     earlier_proof: RunningProof | None = None  # in a curve: that of the point before, whose limits are tighter
     promising: Collection[int] | None = None  # a set that a heuristic favours, but that is yet to be offered
     scored: int = 0  # sets
+    outside_bound: float = math.inf  # on every allowed set, from another search
+    reports: bool = True  # its progress
 
     def __post_init__(self) -> None:
         self.best = KBest(self.options.top)
@@ -94,7 +96,7 @@ class SearchState:
     def bound(self) -> float:
         """No allowed set is worth more."""
         unscored = self.proof.bound() if self.proof else math.inf
-        return max(self.best.incumbent.value, min(unscored, self.objective.ceiling))
+        return max(self.best.incumbent.value, min(unscored, self.objective.ceiling, self.outside_bound))
 
     @property
     def gap(self) -> float:
@@ -107,7 +109,8 @@ class SearchState:
             raise GapReached
         if self.proof and self.checkpoint and self.checkpoint.is_due:
             self.save()
-        current_run().report(self._progress)
+        if self.reports:
+            current_run().report(self._progress)
         stop_if_due()
 
     def save(self) -> None:

@@ -11,8 +11,8 @@ Give each view a price. A cluster buys the views that suit it best, and is paid 
 What one side of a cut pays the other earns. So whatever the prices, the worths of the clusters of a partition add up to
 at least the gain of the whole set. With no prices this is the clairvoyant bound of the thesis's Paper II.
 
-partition    the nested parts and their ports;  surroundings stands in for the network outside a part;
-views        which views a port has, and their cells;
+parts        the nested parts and their ports;  surroundings stands in for the network outside a part;
+views        which views a port has, and their cells;  lattice says how to sum those;
 gains        what a set gains under each view;  erasure finds the lottery that it passes on;
 ledger       those figures together, and their worth at any prices;  accounts bounds a pair across one cut;
 cluster      a part with all of these;  prices looks for the prices that give the lowest bound.
@@ -20,7 +20,7 @@ cluster      a part with all of these;  prices looks for the prices that give th
 
 from bayescout.bounds.clusters.accounts import Accounts, joint_worth
 from bayescout.bounds.clusters.cluster import Cluster, nested_clusters
-from bayescout.bounds.clusters.partition import Paths, partition
+from bayescout.bounds.clusters.parts import Paths, partition
 from bayescout.bounds.clusters.prices import falling_prices
 
 __all__ = ["Accounts", "Cluster", "Paths", "falling_prices", "joint_worth", "nested_clusters", "partition"]

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from bayescout.model.arrays import Floats, Ints
 
 NUMBERS_AT_ONCE = 2**17
-# Single precision only ever lowers a deduction. Regrets and chances are not negative, and those outside these limits are
-# lowered, so that no product underflows. Each sum of at most 34 products is then off by under 36 × 2⁻²⁴ of itself.
+# Single precision only ever lowers a deduction. Regrets and chances are not negative, and those outside these limits
+# are lowered, so that no product underflows. A sum of n products is then off by under (n + 2) 2⁻²⁴ of itself, and n is
+# twice the number of views.
 LARGEST_REGRET = 1e30
 LEAST_REGRET = 1e-30
 LEAST_CHANCE = 1e-7

@@ -9,7 +9,7 @@ import numpy as np
 from bayescout.bounds.clairvoyance import MoralGraph
 from bayescout.bounds.clusters.accounts import Accounts
 from bayescout.bounds.clusters.ledger import Bookkeeper, Trade
-from bayescout.bounds.clusters.partition import Part, Paths
+from bayescout.bounds.clusters.parts import Part, Paths
 from bayescout.bounds.clusters.surroundings import on_its_own
 from bayescout.bounds.clusters.views import offers_of
 from bayescout.measures import Measure, scorer_for
@@ -71,7 +71,7 @@ class Cluster:
 
     def work(self, count: int) -> float:
         """Of finding its worth."""
-        return self.outcomes(count) * self.bookkeeper.work + self.bookkeeper.settling_work
+        return float(self.outcomes(count) * self.bookkeeper.work + self.bookkeeper.settling_work)
 
 
 def nested_clusters(measure: Measure, optional: Collection[int], required: Collection[int], paths: Paths) -> Cluster:

@@ -10,7 +10,7 @@ Here y is the cluster's outcome together with whatever its other ports show it, 
 import math
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ CACHED_ROWS = 1024  # of lanes, in each of two tables
 
 
 class _Port(NamedTuple):
-    binary: int  # how many views of two cells follow the one that shows nothing, if their chances may be lowered
+    binary: int  # how many views of two cells follow the blank one, if their chances may be lowered
     state: Ints  # for each state of the boundary, that of the port
     inverse: Floats  # 1 / P(state of the port)
     shown: Ints  # (context, state of the boundary): the cell that the other ports show
@@ -41,14 +41,15 @@ class _Scratch(NamedTuple):
     share: int
     masses: Floats  # (state of the boundary, outcome)
     channel: Floats  # (entry, outcome): what is left of P(outcome, shown | state of the port)
-    taken: Floats  # (cell, shown, outcome): the share of each cell of the first view, and of the binary ones
+    taken: Floats  # (cell, shown, outcome): the share of each cell of the blank view, and of the binary ones
     entry: Ints  # (shown, state of the port)
     sums: Floats  # by cell of the view in hand
     chances: Floats  # (context, view)
+    spare: Floats  # one row
 
 
 class Lottery:
-    """For one port with these `views`. A *context* is what the cluster's other ports show it."""
+    """For one port. A *context* is what the cluster's other ports show it."""
 
     def __init__(self, boundary: Boundary, offer: Offer, contexts: Sequence[View]) -> None:
         views = offer.views
@@ -77,28 +78,33 @@ class Lottery:
 
     def chances(self, masses: Floats, outcome_start: Ints) -> Floats:
         """For each set, β by context and view. `masses` has P(outcome, state of the boundary), set after set."""
+        sets = len(outcome_start) - 1
+        scratch = self._scratch(sets, outcomes=int(np.diff(outcome_start).max()))
+        chances = np.empty((sets, self.size))
+        stop_if_due()
+        _peel_sets(self._port, masses, outcome_start, scratch, chances)
+        return chances
+
+    def _scratch(self, sets: int, outcomes: int) -> _Scratch:
+        """A set gets more lanes if its tables would not stay in the processor's cache, or if lanes would be idle."""
         port = self._port
         states = len(port.state)
-        outcomes = int(np.diff(outcome_start).max())
-        sets = len(outcome_start) - 1
-        share = 1
-        while 2 * share <= min(WIDTH, outcomes) and (states * outcomes > share * CACHED_ROWS or 2 * share * sets <= WIDTH):
-            share *= 2
         shown = int(port.shown.max()) + 1
-        rows = states * math.ceil(outcomes / share)
-        scratch = _Scratch(
+        wanted = max(states * outcomes / CACHED_ROWS, WIDTH / 2 / sets)
+        share = 1
+        while share < wanted and 2 * share <= min(WIDTH, outcomes):
+            share *= 2
+        in_a_lane = math.ceil(outcomes / share)
+        return _Scratch(
             share=share,
-            masses=workspace(rows),
-            channel=workspace(rows),
-            taken=workspace((1 + 2 * port.binary) * shown * math.ceil(outcomes / share)),
+            masses=workspace(states * in_a_lane),
+            channel=workspace(states * in_a_lane),
+            taken=workspace((1 + 2 * port.binary) * shown * in_a_lane),
             entry=np.empty((shown, len(port.inverse)), np.int64),
             sums=workspace(len(port.inverse)),
             chances=workspace(self.size),
+            spare=workspace(1),
         )
-        chances = np.empty((sets, self.size))
-        stop_if_due()
-        _peel_sets(port, masses, outcome_start, scratch, chances)
-        return chances
 
 
 @kernel
@@ -183,9 +189,9 @@ def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, 
             if _all_possible(rows, members):
                 for outcome in range(outcomes):
                     total += _least(scratch.channel, rows, members, outcome)
+        total = _by_set(total, scratch)
         store(scratch.sums, cell, total)
-        _add_within_sets(scratch.sums[cell], scratch.share)
-        chance = smaller(chance, load(scratch.sums, cell))
+        chance = smaller(chance, total)
     store(scratch.chances, place, chance)
 
     is_taken = False
@@ -212,48 +218,54 @@ def _peel(port: _Port, view: int, shown: int, outcomes: int, scratch: _Scratch, 
 
 @inlined_kernel
 def _lower_binary_chances(binary: int, rows: int, scratch: _Scratch, first: int) -> None:
-    """Mix each binary view's share with some of the share that shows nothing, row by row in proportion to its size.
+    """Mix each binary view's share with some of the blank one, row by row in proportion to its size.
 
-    That makes a channel of weight w from two states, with rows p and q. For a variance or an entropy it is worth no more
-    than showing the state with the chance w − (Σ √(p q))² / w, by the strong data-processing inequality.
+    That makes a channel of weight w from two states, with the rows p and q. For a variance or an entropy it is worth no
+    more than showing the state with the chance w − (Σ √(p q))² / w, by the strong data-processing inequality. The
+    chance that is saved goes to the blank view, which is the `first`.
     """
     taken = scratch.taken
     for row in range(rows):
-        total = spread(taken, TINY)
-        for view in range(binary):
-            total += larger(load(taken, (1 + 2 * view) * rows + row), load(taken, (2 + 2 * view) * rows + row))
-        store(taken, row, load(taken, row) / total)  # for each unit of a binary view's size
-    for view in range(binary):
+        sizes = spread(taken, TINY)
+        for view in range(1, 1 + binary):
+            p, q = _binary_share(taken, view, rows, row)
+            sizes += larger(p, q)
+        store(taken, row, load(taken, row) / sizes)
+    for view in range(1, 1 + binary):
         mixed_in = spread(taken, 0.0)
         overlap = spread(taken, 0.0)
         for row in range(rows):
-            p = load(taken, (1 + 2 * view) * rows + row)
-            q = load(taken, (2 + 2 * view) * rows + row)
+            p, q = _binary_share(taken, view, rows, row)
             blank = load(taken, row) * larger(p, q)
             mixed_in += blank
             overlap += root((p + blank) * (q + blank))
-        store(scratch.sums, 0, mixed_in)
-        store(scratch.sums, 1, overlap)
-        _add_within_sets(scratch.sums[0], scratch.share)
-        _add_within_sets(scratch.sums[1], scratch.share)
-        chance = load(scratch.chances, first + 1 + view)
-        weight = chance + load(scratch.sums, 0)
-        overlap = load(scratch.sums, 1)
+        chance = load(scratch.chances, first + view)
+        weight = chance + _by_set(mixed_in, scratch)
+        overlap = _by_set(overlap, scratch)
         lowered = smaller(larger(weight - overlap * overlap / larger(weight, TINY), 0.0), chance)
-        store(scratch.chances, first + 1 + view, lowered)
+        store(scratch.chances, first + view, lowered)
         store(scratch.chances, first, load(scratch.chances, first) + chance - lowered)
 
 
 @inlined_kernel
-def _add_within_sets(lanes: Floats, share: int) -> None:
-    """Each lane gets the sum of those that its set has."""
+def _binary_share(taken: Floats, view: int, rows: int, row: int) -> tuple[Any, Any]:
+    return load(taken, (2 * view - 1) * rows + row), load(taken, 2 * view * rows + row)
+
+
+@inlined_kernel
+def _by_set(values: Any, scratch: _Scratch) -> Any:
+    """In each lane, the sum over the lanes of its set."""
+    share = scratch.share
+    lanes = scratch.spare
+    store(lanes, 0, values)
     if share > 1:
         for first in range(0, WIDTH, share):
             total = 0.0
             for lane in range(first, first + share):
-                total += lanes[lane]
+                total += lanes[0, lane]
             for lane in range(first, first + share):
-                lanes[lane] = total
+                lanes[0, lane] = total
+    return load(lanes, 0)
 
 
 @inlined_kernel
@@ -266,7 +278,7 @@ def _all_possible(rows: Ints, members: Ints) -> bool:
 
 
 @inlined_kernel
-def _least(channel: Floats, rows: Ints, members: Ints, outcome: int) -> Floats:
+def _least(channel: Floats, rows: Ints, members: Ints, outcome: int) -> Any:
     least = load(channel, rows[members[0]] + outcome)
     for at in range(1, len(members)):
         least = smaller(least, load(channel, rows[members[at]] + outcome))

@@ -1,22 +1,25 @@
 """What a cluster's terms gain from a set under each of several views, and P(outcome, state of the boundary)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from bayescout.bounds.clusters.lattice import Lattice, lattice_of
 from bayescout.bounds.clusters.views import Boundary, View
 from bayescout.measures import Kind, Measure, Probe, Term, as_sets, scorer_for, state_space
 from bayescout.measures.queries import with_copies
 from bayescout.measures.readings import TINY, Readings, table_readings, take_readings
 from bayescout.measures.sets import count_outcomes, padded_sizes
-from bayescout.model.arrays import Floats, Ints
+from bayescout.model.arrays import Bools, Floats, Ints
 from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.jit import inlined_kernel, kernel
 from bayescout.runtime.lanes import WIDTH, larger, load, spread, store, workspace
 
-CELL_WORK = {Kind.VARIANCE: 2.0, Kind.ENTROPY: 20.0, Kind.ERROR: 4.0, Kind.PAYOFF: 8.0}  # a column of a view's cell
+CELL_WORK = {Kind.VARIANCE: 4.0, Kind.ENTROPY: 22.0, Kind.ERROR: 6.0, Kind.PAYOFF: 10.0}  # a column of a view's cell
+PROBE_SLOWNESS = 3  # its tables are too large for the processor's cache
+WIDE_JOINT = 2**4  # cells: a cluster needs none of the beliefs
 
 
 class Figures(NamedTuple):
@@ -42,7 +45,7 @@ class _ViewByView:
     """Any scorer can take a view as more observations."""
 
     def __init__(self, measure: Measure, observable: Sequence[int], boundary: Boundary, views: Sequence[View]) -> None:
-        self._scorer = scorer_for(measure, {*observable, *boundary.variables})
+        self._scorer = scorer_for(measure, {*observable, *boundary.variables}, wide_joint=WIDE_JOINT)
         self._probe = Probe(measure._replace(terms=(Term(Kind.CELLS, (boundary.variables,)),)), observable)
         self._states = boundary.states
         self._views = views
@@ -66,17 +69,6 @@ class _Columns(NamedTuple):
     are_means: bool
 
 
-class _Lattice(NamedTuple):
-    """Each view's cells are sums of those of a larger view. They come depth first, so that rows can be used again."""
-
-    states: Ints  # the cells of the whole boundary, which come first
-    state_space: int
-    owner: Ints  # by cell: its view
-    row: Ints  # by cell, counting a row for all its columns
-    source_start: Ints
-    sources: Ints  # rows
-
-
 class _AllViewsAtOnce:
     """One propagation gives each term's belief together with the boundary, and sums of that give the views."""
 
@@ -86,7 +78,7 @@ class _AllViewsAtOnce:
         terms = measure.terms
         self._prior = scorer.scale.total_prior
         self._sizes = padded_sizes(measure.graph)
-        self._lapses_with = np.array([term.lapses_with if term.lapses_with >= 0 else -2 for term in terms])
+        self._lapses_with = np.array([term.lapses_with for term in terms])  # a set is never padded with -1
         self._baselines = scorer.scale.baselines
         self._cells = [measure.cells(term) for term in terms]
         self._lapses = measure.lapses
@@ -97,10 +89,10 @@ class _AllViewsAtOnce:
         self._probe = Probe(measure._replace(graph=graph, terms=beliefs), observable)
         self._readings = table_readings(measure)._replace(column=np.zeros(len(terms), np.int64))
         self._columns = _columns(measure)
-        self._lattice = _lattice(boundary, views)
+        self._lattice = lattice_of(boundary, views)
         self._views = len(views)
         columns = len(self._columns.start) - 1
-        self.work = 3 * self._probe.work + len(self._lattice.owner) * columns * (2 + CELL_WORK[terms[0].kind])
+        self.work = PROBE_SLOWNESS * self._probe.work + len(self._lattice.owner) * columns * CELL_WORK[terms[0].kind]
 
     def figures(self, sets: Ints) -> Figures:
         lattice = self._lattice
@@ -124,7 +116,7 @@ class _AllViewsAtOnce:
             figures.gains[:] -= (has_lapsed @ self._baselines)[:, None]
         return figures
 
-    def _drop(self, beliefs: Floats, has_lapsed: Floats) -> None:
+    def _drop(self, beliefs: Floats, has_lapsed: Bools) -> None:
         """Empty the beliefs of the decisions that have lapsed in each outcome, so that they have no merit."""
         stands = ~has_lapsed.repeat(self._cells, axis=1).reshape(len(beliefs), WIDTH, -1, 1)
         by_cell = beliefs.reshape(len(beliefs), -1, self._lattice.state_space, WIDTH)
@@ -140,36 +132,6 @@ def _columns(measure: Measure) -> _Columns:
     return _Columns(start=np.arange(sum(cells) + 1), weights=np.ones(sum(cells)), are_means=False)
 
 
-def _lattice(boundary: Boundary, views: Sequence[View]) -> _Lattice:
-    by_size = sorted(range(len(views)), key=lambda view: (len(views[view]), boundary.count(views[view])))
-    whole = by_size[-1]
-    smaller_views: list[list[int]] = [[] for _ in views]
-    for at, view in enumerate(by_size[:-1]):
-        source = next(larger for larger in by_size[at + 1 :] if views[view] < views[larger])
-        smaller_views[source].append(view)
-
-    def below(source: int, source_row: int) -> Iterator[tuple[int, Ints, Ints, Ints]]:
-        """For each view: the rows of its cells, how many sources each has, and the rows of those."""
-        row = source_row + boundary.count(views[source])
-        for view in smaller_views[source]:
-            into = np.empty(row - source_row, np.int64)
-            into[boundary.cells(views[source])] = boundary.cells(views[view])
-            counts = np.bincount(into)
-            yield view, row + np.arange(len(counts)), counts, source_row + into.argsort(kind="stable")
-            yield from below(view, row)
-
-    states = np.arange(len(boundary.states))
-    order, rows, counts, sources = zip((whole, states, 0 * states, states[:0]), *below(whole, 0))
-    return _Lattice(
-        states=boundary.states,
-        state_space=boundary.state_space,
-        owner=np.repeat(order, list(map(len, rows))),
-        row=np.concatenate(rows),
-        source_start=np.append(0, np.concatenate(counts).cumsum()),
-        sources=np.concatenate(sources),
-    )
-
-
 class _Scratch(NamedTuple):
     cells: Floats  # (row of the lattice, column), an outcome to a lane
     merit: Floats
@@ -179,7 +141,7 @@ class _Scratch(NamedTuple):
 @kernel
 def _add_merits(
     columns: _Columns,
-    lattice: _Lattice,
+    lattice: Lattice,
     readings: Readings,
     beliefs: Floats,
     owners: Ints,
@@ -233,7 +195,7 @@ def _add_up(cells: Floats, sources: Ints, width: int, row: int) -> None:
 
 
 @inlined_kernel
-def _squared_means(cells: Floats, row: int, width: int) -> Floats:
+def _squared_means(cells: Floats, row: int, width: int) -> Any:
     """The merit of all the variances, with one division."""
     total = spread(cells, 0.0)
     inverse = 1.0 / larger(load(cells, row), TINY)

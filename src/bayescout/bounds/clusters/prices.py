@@ -6,7 +6,6 @@ over sets is softened, so that sets near the top are pushed down too. New prices
 """
 
 import math
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,14 +17,13 @@ from bayescout.model.arrays import Floats
 from bayescout.runtime.run import stop_if_due
 from bayescout.runtime.workers import Workers
 
-E = lambda n, d: eval(os.environ.get(n, repr(d)))
-LEVELS = E("LV", (12, 24, 48))  # the bounds of these partitions are lowered: the most candidates in a cluster of each
-BEAM_SECONDS = E("BS", (0.005, 0.05))  # in each round: the most for one cluster's sets of one size
-BEAM = E("BE", 2)  # sets
-POOLED = E("PO", 12)  # sets of each size, from each round
-STEPS = E("ST", 60)  # in a round
-STRIDE = E("SR", 0.08)  # at first, as a share of what a port is worth to a cluster that observes nothing
-SOFTNESS = E("SO", 0.07)  # as a share of the most that one observation gains
+LEVELS = (12, 24, 48)  # the bounds of three partitions are lowered: the most candidates in a cluster of each
+BEAM_SECONDS = (0.005, 0.05)  # for each round: the most work on one cluster's sets of one size
+BEAM = 2  # sets
+POOLED = 12  # sets of each size, from each round
+STEPS = 60  # in a round
+STRIDE = 0.08  # at first, as a share of what a port is worth to a cluster that observes nothing
+SOFTNESS = 0.07  # as a share of the most that one observation gains
 
 
 class _Pool(NamedTuple):

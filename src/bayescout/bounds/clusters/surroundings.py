@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayescout.bounds.clusters.partition import Part
+from bayescout.bounds.clusters.parts import Part
 from bayescout.measures import Measure, Term, joints
 from bayescout.model import Graph
 

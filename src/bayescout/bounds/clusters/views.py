@@ -1,19 +1,18 @@
 """The views that a port offers, and the cells into which they divide the states of a boundary."""
 
 import math
-import os
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.bounds.clusters.partition import Part, Port
+from bayescout.bounds.clusters.parts import Part, Port
 from bayescout.measures import Kind, Measure, joints
 from bayescout.model.arrays import Floats, Ints
 
-MOST_VIEWS = int(os.environ.get("MV", 17))  # of one port
-MOST_CHOICES = int(os.environ.get("MC", 8192))  # of a view at each port of one cluster
+MOST_VIEWS = 17  # of one port: all those of four variables, or those of up to two out of five
+MOST_CHOICES = 2**13  # of a view at each port of one cluster
 
 View = frozenset[int]  # the variables that it shows
 
@@ -40,7 +39,7 @@ def offers_of(measure: Measure, parts: Collection[Part], required: Collection[in
         while math.prod(len(views[cut]) for cut in cuts) > MOST_CHOICES:
             count, cut = max((len(views[cut]), cut) for cut in cuts)
             views[cut] = _views(measure, ports[cut], required, count - 1)
-    is_smooth = all(term.kind in (Kind.VARIANCE, Kind.ENTROPY) for term in measure.terms) and not os.environ.get("NS")
+    is_smooth = all(term.kind in (Kind.VARIANCE, Kind.ENTROPY) for term in measure.terms)
     offers = {}
     first_price = 0
     for cut in sorted(views):

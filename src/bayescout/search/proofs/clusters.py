@@ -103,8 +103,9 @@ class ClusterProof(Proof):
         search = self._search
         earlier = search.earlier_proof._lists if isinstance(search.earlier_proof, ClusterProof) else None
         if earlier:
+            market = earlier.market._replace(objective=search.objective)
             has_same_profits = search.objective.rules.budget is None
-            return self._lists_of(earlier.paths, earlier.market, earlier.root if has_same_profits else None)
+            return self._lists_of(earlier.paths, market, earlier.root if has_same_profits else None)
         paths = search.preprocessing.paths
         assert paths is not None
         clusters = self._clusters(paths)
@@ -127,8 +128,9 @@ class ClusterProof(Proof):
         return found[-1]
 
     def _market(self, clusters: dict[int, Cluster], prices: Floats) -> Market:
-        cut_scorer = CutScorer(self._search.objective.scorer, clusters[2].members)
-        return Market(clusters=clusters, prices=prices, cut_scorer=cut_scorer)
+        objective = self._search.objective
+        cut_scorer = CutScorer(objective.scorer, clusters[2].members)
+        return Market(clusters=clusters, prices=prices, objective=objective, cut_scorer=cut_scorer)
 
     def _lists_of(self, paths: Paths, market: Market, earlier: ClusterLists | None = None) -> _Lists:
         appraiser = ClusterAppraiser(self._search, market, self._profits)

@@ -17,11 +17,13 @@ from bayescout.search.blocks import Division, Planner
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.effort import allowed_share, count_sets, exhaustive_work
 from bayescout.search.proofs import Proof
-from bayescout.search.proofs.exhaustive import Exhaustive
+from bayescout.search.proofs.exhaustive import TINY_SEARCH, Exhaustive
 from bayescout.search.screening import Rectangle, Screen
 from bayescout.search.state import SearchState
 
 LEAST_WORK = 10 * CALL_WORK  # of scoring every set on its own: less would not pay for a plan
+QUICK_WORK = 2 * TINY_SEARCH  # a proof by bounds would take as long
+MOST_SAVING = 40  # half-tables seldom divide the work by more
 LEAST_UNIT = UNIT_WORK / 5  # less is not worth handing to another worker
 
 
@@ -43,9 +45,9 @@ class Halves(Proof):
 
     @staticmethod
     def suits(search: SearchState) -> bool:
-        """Where the tree of sets would be gone through whole, if this is less work."""
+        """If this is less work than the tree of sets, and is quick unless that would be gone through whole."""
         with suppress(TooLarge):
-            plan = Exhaustive.suits(search) and _worthwhile_plan(search)
+            plan = _worthwhile_plan(search, math.inf if Exhaustive.suits(search) else QUICK_WORK)
             if plan:
                 _plans[search] = plan
         return search in _plans
@@ -92,19 +94,19 @@ class Halves(Proof):
                     yield Rectangle(block=block, rows=rows, columns=columns, cutoff=self._search.best.cutoff)
 
 
-def _worthwhile_plan(search: SearchState) -> _Plan | None:
-    """None as soon as its work passes that of the tree of sets."""
+def _worthwhile_plan(search: SearchState, most_work: float) -> _Plan | None:
+    """None as soon as its work passes this, or that of the tree of sets."""
     scorer = search.objective.scorer
     rules = search.objective.rules
     one_by_one = exhaustive_work(scorer, rules, None)
-    if not (can_halve(scorer) and rules.room > 1 and LEAST_WORK < one_by_one < math.inf):
+    if not (can_halve(scorer) and rules.room > 1 and LEAST_WORK < one_by_one < MOST_SAVING * most_work):
         return None
     pricing = Pricing(scorer)
     planner = Planner(pricing, rules)
     share = allowed_share(rules)
     divisions = []
     work = 0.0
-    rival = share * one_by_one
+    rival = min(share * one_by_one, most_work)
     for division in planner.divisions():
         if work <= LEAST_UNIT < work + division.work:  # a shorter plan is done before an extender could be made
             rival = min(rival, share * exhaustive_work(scorer, rules, search.preprocessing.extender))

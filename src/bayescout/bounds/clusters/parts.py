@@ -6,23 +6,26 @@ are the ports.
 """
 
 import math
-import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.bounds.bisection import Hypergraph, bisections
+from bayescout.bounds.bisection import Bisection, Hypergraph, bisections
 from bayescout.bounds.clairvoyance import MoralGraph
 from bayescout.measures import Measure, state_space
 from bayescout.model.arrays import Floats
 from bayescout.runtime.run import stop_if_due
 
-SMALL = int(os.environ.get("SM", 10))  # candidates: a part this small is not split
+SMALL = 10  # candidates: a part this small is not split
+MIDDLING = 13  # candidates: a part this small is not split into much dearer ones
 LARGEST_LEAF = 20  # candidates
 WIDEST_BOUNDARY = 2**10  # states
+CHEAP_CELLS = 700  # in all the views of a boundary: up to here, they are not what scoring a set spends its time on
+WIDTH_PRICE = 1.5  # of each variable in a cut, beside its worth, in units of the mean worth: it triples the cells
+CELLS_EXPONENT = 0.3  # a cut may cost twice as much if its dearer half has a tenth of the cells
 
 Paths = Mapping[int, str]  # for each variable, the halves ("0" or "1") that lead to its smallest part
 Block = list[int]  # variables that no cut may part
@@ -77,8 +80,7 @@ def partition(measure: Measure, candidates: Collection[int], required: Collectio
     relevant = measure.graph.ancestry([*candidates, *required, *measure.findings, *targets])
     graph = MoralGraph.of(measure, relevant)
     blocks = _blocks(measure, relevant)
-    # Each variable of a port also multiplies the work, so none is quite free, unless it is observed anyway.
-    price = worth + float(os.environ.get("PC", 0.1)) * worth.mean() + 1e-300
+    price = worth + WIDTH_PRICE * worth.mean() + 1e-300
     price[list(required)] = 0
     paths: dict[int, str] = {}
     waiting = [(Part(number=1, members=frozenset(relevant)), blocks)]
@@ -97,43 +99,43 @@ def partition(measure: Measure, candidates: Collection[int], required: Collectio
 def _halves(
     measure: Measure, graph: MoralGraph, part: Part, blocks: list[Block], candidates: Collection[int], price: Floats
 ) -> tuple[Part, ...]:
-    """Two halves with similar numbers of candidates and a cheap cut between them, or none."""
-    nets = [*map(graph.variables, blocks), *(list(port.variables) for port in part.ports)]
-    loads = [sum(variable in candidates for variable in block) for block in blocks] + [0] * len(part.ports)
-    variables, numbered = np.unique(list(chain.from_iterable(nets)), return_inverse=True)
-    hypergraph = Hypergraph(
-        net_start=np.cumsum([0, *map(len, nets)]),
-        nets=numbered,
-        price=price[variables.astype(int)],
-        load=np.array(loads),
-    )
-    found = list(bisections(hypergraph))
-    if len(part.ports) > 1:
-        widest = sorted(range(len(blocks), len(nets)), key=lambda port: len(nets[port]))[-2:]
-        found += bisections(hypergraph, apart=widest)
+    """Two halves with similar numbers of candidates, a cheap cut between them and narrow boundaries; or none."""
+    loads = [sum(variable in candidates for variable in block) for block in blocks]
+    most_cells = math.inf
+    if sum(loads) <= MIDDLING:
+        most_cells = 3 * _cells(measure, part)
     best: tuple[Part, ...] = ()
-    least = math.inf
-    own = _cells(measure, part)
-    for is_right, ratio in {cut.is_right.tobytes(): cut for cut in found}.values():
-        halves = part.halved(graph, {variable for block in compress(blocks, is_right) for variable in block})
+    least_cost = math.inf
+    for is_right, ratio in _cuts(graph, part, blocks, loads, price):
+        halves = part.halved(graph, set(chain.from_iterable(compress(blocks, is_right))))
         cells = max(_cells(measure, half) for half in halves)
-        cost = ratio * max(cells, FEW) ** GAMMA
-        if sum(loads) <= MID and cells > max(FEW * 3, own * 3):
-            continue
-        if cost < least and all(state_space(measure.graph, half.boundary) <= WIDEST_BOUNDARY for half in halves):
+        states = max(state_space(measure.graph, half.boundary) for half in halves)
+        if cells <= most_cells and states <= WIDEST_BOUNDARY and (cost := ratio * cells**CELLS_EXPONENT) < least_cost:
             best = halves
-            least = cost
+            least_cost = cost
     return best
 
 
-GAMMA = float(os.environ.get("GA", 0.15))
-FEW = float(os.environ.get("FEW", 700))
-MID = float(os.environ.get("MID", 13))
+def _cuts(graph: MoralGraph, part: Part, blocks: list[Block], loads: list[int], price: Floats) -> Iterable[Bisection]:
+    """Distinct ways to part the blocks. Some are made to part the two widest ports too."""
+    scopes = [*map(graph.variables, blocks), *(list(port.variables) for port in part.ports)]
+    variables, numbered = np.unique(list(chain.from_iterable(scopes)), return_inverse=True)
+    hypergraph = Hypergraph(
+        net_start=np.cumsum([0, *map(len, scopes)]),
+        nets=numbered,
+        price=price[variables.astype(int)],
+        load=np.array(loads + [0] * len(part.ports)),
+    )
+    cuts = list(bisections(hypergraph))
+    if len(part.ports) > 1:
+        widest = sorted(range(len(blocks), len(scopes)), key=lambda port: len(scopes[port]))[-2:]
+        cuts += bisections(hypergraph, apart=widest)
+    return {cut.is_right.tobytes(): cut for cut in cuts}.values()
 
 
 def _cells(measure: Measure, part: Part) -> int:
-    """Of all the views of its boundary."""
-    return math.prod(measure.graph.sizes[variable] + 1 for variable in part.boundary)
+    """Of all the views of its boundary, or `CHEAP_CELLS` if that is more."""
+    return max(math.prod(measure.graph.sizes[variable] + 1 for variable in part.boundary), CHEAP_CELLS)
 
 
 def _blocks(measure: Measure, variables: set[int]) -> list[Block]:
