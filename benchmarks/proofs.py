@@ -1,18 +1,14 @@
-"""Proofs by bounds, beside our own exhaustive search."""
+"""Proofs by bounds, beside the exhaustive search of release 0.1.0."""
 
 import os
 import statistics
-from math import prod
-
-import numpy as np
+from functools import partial
 
 import bayescout as bs
 from bayescout.examples import basin
-from benchmarks.cases import path_of, question, unused
+from benchmarks.cases import SEEDS, drilling, path_of, question, unused
+from benchmarks.released import exhaustive_time
 from benchmarks.timing import duration, heading, row, timed
-
-SEEDS = range(101, 106)
-SAMPLE = 0.7  # seconds, at least, of an exhaustive search that cannot finish
 
 
 def basins(models, sites):
@@ -21,28 +17,13 @@ def basins(models, sites):
         yield f"seed {seed}", basin(sites, seed)
 
 
-def exhaustive_time(network, asked, size, found):
-    """Measured if quick. Otherwise extrapolated, by outcomes, from the sets that hold some random candidates.
-
-    A search starts with its set-up and a greedy set, whose time does not grow with the sets, and is not scaled.
-    None of the sets may pass the bound of `found`.
-    """
-    candidates = np.random.default_rng(0).permutation(asked["candidates"]).tolist()
-    states = [len(network.states(name)) for name in candidates]
-    for held in range(size - 1, -1, -1):
-        narrowed = {**asked, "require": candidates[:held]}
-        start, _ = proved(network, narrowed, size, "greedy", None)
-        time, best = proved(network, narrowed, size, "exhaustive", None)
-        assert best.optimal and best.gain <= found.bound * (1 + 1e-9)
-        if time - start > SAMPLE or not held:
-            break
-    scale = outcomes(states, size) / prod(states[:held]) / outcomes(states[held:], size - held)
-    return start + (time - start) * scale, "≈" * bool(held)
-
-
-def outcomes(states, size):
-    """Of all the sets up to this size."""
-    return np.poly(-np.array(states, float))[: size + 1].sum()
+def sites_under(measure, network):
+    """Every site is a candidate; and a target, or else a choice between drilling and passing."""
+    asked = question(network, "basin")
+    if measure != "drill or pass":
+        return {**asked, "measure": measure}
+    decisions = {site: {"on": site, "payoffs": {"drill": row, "pass": 0}} for site, row in drilling(network).items()}
+    return {"candidates": asked["candidates"], "decisions": decisions}
 
 
 def proved(network, asked, size, method="bounds", limit=60):
@@ -66,45 +47,52 @@ def lead(slow, time, found):
 
 def small(models):
     warm(models)
-    heading(
-        "25 sites, variance: time to prove, and ratio to exhaustive search",
-        "basin",
-        "sizes 1–12 proved",
-        "10",
-        "11",
-        "12",
-    )
+    heading("25 sites, variance", "basin", "sizes 1–12 proved", "size 12", "exhaustive", "ratio")
     for name, network in basins(models, 25):
         asked = question(network, "basin")
-        runs = {size: proved(network, asked, size) for size in range(1, 13)}
-        cells = []
-        for size in (10, 11, 12):
-            time, found = runs[size]
-            slow, mark = exhaustive_time(network, asked, size, found)
-            cells.append(f"{told(time, found)}, {mark}{lead(slow, time, found):,.0f}×")
-        row(name, sum(found.optimal for _, found in runs.values()), *cells)
+        runs = [proved(network, asked, size, "auto") for size in range(1, 13)]
+        time, found = runs[-1]
+        slow, mark = exhaustive_time(network, asked, 12, found)
+        count = sum(found.optimal for _, found in runs)
+        row(name, count, told(time, found), mark + duration(slow), lead(slow, time, found))
 
 
 def medium(models):
     warm(models)
-    heading("72 sites, variance", "basin", "size 6", "exhaustive", "ratio", "size 8", "exhaustive at size 5")
-    ratios = []
+    heading("72 sites, variance, at the default time limit", "basin", "size 6", "exhaustive", "ratio", "size 8")
+    ratios = {}
     for name, network in basins(models, 72):
         asked = question(network, "basin")
-        (six, first), (eight, second) = proved(network, asked, 6), proved(network, asked, 8)
-        slow, mark = exhaustive_time(network, asked, 6, first)
-        five, five_mark = exhaustive_time(network, asked, 5, first)
-        ratios.append(lead(slow, six, first))
-        row(name, told(six, first), mark + duration(slow), ratios[-1], told(eight, second), five_mark + duration(five))
-    row("median", "", "", statistics.median(ratios), "", "")
+        time, found = proved(network, asked, 6, "auto")
+        slow, mark = exhaustive_time(network, asked, 6, found)
+        ratios[name] = lead(slow, time, found)
+        row(name, told(time, found), mark + duration(slow), ratios[name], told(*proved(network, asked, 8, "auto")))
+    del ratios["basin72"]
+    row("median of the seeds", "", "", statistics.median(ratios.values()), "")
 
 
-def large(models):
+def at_the_default_limit(measure, sites, sizes, models):
+    network = basin(40)
+    compile_for(network, sites_under(measure, network), 3)
+    proved(network, sites_under(measure, network), 14, "auto", 5)
+    heading(f"{sites} sites, {measure}, at the default time limit", "basin", *(f"size {size}" for size in sizes))
+    for name, network in basins(models, sites):
+        row(name, *(told(*proved(network, sites_under(measure, network), size, "auto")) for size in sizes))
+
+
+def table(name, *arguments):
+    function = partial(at_the_default_limit, *arguments)
+    function.__name__ = name
+    return function
+
+
+def heuristics(models):
     warm(models)
-    heading("300 sites, size 30, variance, at the default time limit", "basin", "time", "proven gap")
-    for name, network in basins(models, 300):
-        time, found = proved(network, question(network, "basin"), 30, "auto", 60)
-        row(name, duration(time), f"{found.gap:.1%}")
+    heading("The proven gap beside a greedy set, variance", "basin, size", "time", "gap")
+    for sites, size in ((25, 6), (72, 6), (72, 12), (300, 30)):
+        network = basin(sites, SEEDS[-1])
+        time, found = proved(network, question(network, "basin"), size, "greedy")
+        row(f"{sites} sites, {size}", duration(time), f"{found.gap:.1%}")
 
 
 def diagnosis(models):
@@ -143,4 +131,15 @@ def told(time, found):
     return duration(time) if found.optimal else f"gap {found.gap:.1%} after {duration(time)}"
 
 
-TABLES = small, medium, large, diagnosis, choice
+TABLES = (
+    small,
+    medium,
+    table("large", "variance", 300, [30]),
+    table("medium_entropy", "entropy", 72, [6, 8]),
+    table("large_entropy", "entropy", 300, [30]),
+    table("medium_money", "drill or pass", 72, [6, 8]),
+    table("large_money", "drill or pass", 300, [30]),
+    heuristics,
+    diagnosis,
+    choice,
+)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bayescout.runtime.jit import kernel
-from bayescout.runtime.lanes import WIDTH, beyond, larger, load, log2, spread, store, workspace
+from bayescout.runtime.lanes import WIDTH, beyond, larger, load, log2, root, smaller, spread, store, workspace
 
 floats_and_lanes = pytest.mark.parametrize("zeros", [np.zeros, workspace], ids=["floats", "lanes"])
 
@@ -32,16 +32,29 @@ def arithmetic(work):
     store(work, 2, larger(total, load(work, 1) + 1))
     store(work, 3, 7.0)
     store(work, 4, beyond(load(work, 0) - 0.5, 0.25))
+    store(work, 5, smaller(load(work, 0), load(work, 1)))
 
 
 @floats_and_lanes
 def test_one_kernel_serves_floats_and_lanes(run, zeros):
-    work = zeros(5)
+    work = zeros(6)
     work[:2] = np.random.default_rng(0).random(work[:2].shape)
     run(arithmetic, work)
     np.testing.assert_allclose(work[2], np.maximum(1 + 2 * work[0] * work[1] - work[0] / 4, work[1] + 1))
     assert np.all(work[3] == 7)
     np.testing.assert_array_equal(work[4], (work[0] - 0.5) * (abs(work[0] - 0.5) > 0.25))
+    np.testing.assert_array_equal(work[5], np.minimum(work[0], work[1]))
+
+
+def roots(work):
+    store(work, 0, root(load(work, 0)))
+
+
+def test_the_root_of_each_lane(run):
+    work = workspace(1)
+    work[0] = np.arange(WIDTH) ** 2
+    run(roots, work)
+    assert work[0].tolist() == list(range(WIDTH))
 
 
 def update_copies(work):

@@ -32,6 +32,7 @@ def test_every_proof_against_brute_force(monkeypatch, tmp_path, measure, rules):
     monkeypatch.setattr(Heuristics, "exchange", lambda self, start: None)
     monkeypatch.setattr("bayescout.runtime.run.REPORT_INTERVAL", -1)
     monkeypatch.setattr(BranchAndBound, "suits", lambda search: True)  # it holds without a strong bound too
+    monkeypatch.setattr("bayescout.bounds.clusters.parts.SMALL", 4)
     seed = 3 + len(RULES) * MEASURES.index(measure) + RULES.index(rules)
     network, keywords = wide_study(seed, measure, rules)
     study = bs.Study(network, **keywords)
@@ -57,7 +58,8 @@ def test_every_proof_against_brute_force(monkeypatch, tmp_path, measure, rules):
     ("count", "method", "keywords", "proof"),
     [
         (8, "auto", {}, "exhaustive"),
-        (30, "auto", {"size": 5}, "clusters"),
+        (30, "auto", {"size": 4}, "halves"),
+        (30, "auto", {"size": 7}, "clusters"),
         (30, "auto", {"targets": ["K1"], "measure": "entropy", "size": 7}, "branching"),
         (20, "exhaustive", {}, "exhaustive"),
         (12, "auto", {"targets": ["K1"], "measure": lambda belief: 1 - belief @ belief}, "exhaustive"),
@@ -68,7 +70,7 @@ def test_which_proof_runs(tmp_path, count, method, keywords, proof):
     usual = {"targets": ["S*"], "candidates": ["S*"], "measure": "variance", "size": 2}
     found = bs.Study(basin(count), **usual | keywords).select(method=method, gap=0.3, checkpoint=tmp_path / "saved.npz")
     assert proof_in(tmp_path / "saved.npz") == proof
-    assert found.method == ("exhaustive" if proof == "exhaustive" else "bounds")
+    assert found.method == ("exhaustive" if proof in ("exhaustive", "halves") else "bounds")
 
 
 @pytest.mark.parametrize(("left", "right", "counts"), [(1, 1, 1), (3, 5, 7), (5, 2, 4)])
