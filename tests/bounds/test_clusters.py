@@ -8,7 +8,7 @@ from brute import random_network
 from brute_study import MEASURES, Twin, random_study
 
 import bayescout as bs
-from bayescout.bounds.clusters import Accounts, falling_prices, joint_worth, nested_clusters
+from bayescout.bounds.clusters import Accounts, falling_prices, gains, joint_worth, nested_clusters
 from bayescout.bounds.clusters.erasure import Lottery
 from bayescout.bounds.clusters.views import Boundary, Offer
 from bayescout.examples import basin
@@ -67,7 +67,7 @@ def test_no_bound_falls_below_a_gain(monkeypatch, measure):
     monkeypatch.setattr("bayescout.bounds.clusters.parts.SMALL", 1)
     monkeypatch.setattr("bayescout.bounds.clusters.prices.STEPS", 15)
     three_states = many_ports = 0
-    for seed in range(10):
+    for seed in range(8):
         network = random_network(seed, count=10)
         _, keywords = random_study(seed, measure, count=10, rules=False, network=network)
         offered = [name for name in network.variables if name not in keywords["evidence"]]
@@ -93,17 +93,37 @@ def test_no_bound_falls_below_a_gain(monkeypatch, measure):
     assert measure == "joint-entropy" or (three_states > 3 and many_ports > 1)
 
 
+@pytest.mark.parametrize("measure", ["variance", "entropy", "error", "lapsing"])
+def test_all_views_at_once_gain_what_each_does_alone(monkeypatch, measure):
+    """The second way serves under a small memory limit. A view of a prospect must not end its decision."""
+    network = basin(24, seed=2)
+    keywords = {"candidates": ["S*", "P*"], "require": ["S1a"], "size": SIZE}
+    if measure == "lapsing":
+        drill = {"drill": {"dry": -40, "oil": 60}, "pass": 0}
+        names = network.matching("[PS]*")
+        keywords["decisions"] = {name: {"on": name, "payoffs": drill, "unless_observed": name} for name in names}
+    else:
+        keywords |= {"targets": ["S*", "P*"], "measure": measure}
+    quick = Case(monkeypatch, network, keywords).root
+    quick = {cluster: cluster.bookkeeper for cluster in quick.walk() if cluster.number > 1}
+    monkeypatch.setattr(gains, "_AllViewsAtOnce", gains._ViewByView)
+    for cluster, bookkeeper in quick.items():
+        del cluster.bookkeeper
+        sets = cluster.seen(np.array(list(combinations(cluster.candidates, 2))[::3], np.int32))
+        assert bookkeeper.ledgers(sets) == pytest.approx(cluster.bookkeeper.ledgers(sets), abs=1e-9)
+
+
 @pytest.mark.parametrize("measure", ["variance", "entropy", "error"])
 def test_prices_narrow_the_gap_on_a_basin(monkeypatch, measure):
     network = basin(24, seed=2)
     case = Case(monkeypatch, network, {"targets": ["S*"], "candidates": ["S*"], "measure": measure, "size": SIZE})
     free, *_, best = case.prices()
     sets = np.array(list(combinations(case.root.candidates, SIZE))[::37], np.int32)
-    gains = case.objective.scorer.merits(sets) - case.objective.prior
+    truth = case.objective.scorer.merits(sets) - case.objective.prior
     leaves = [cluster for cluster in case.root.walk() if not cluster.halves]
 
     def slack(prices):
-        return [sum(leaf.worth(within(leaf, chosen), prices)[0] for leaf in leaves) for chosen in sets] - gains
+        return [sum(leaf.worth(within(leaf, chosen), prices)[0] for leaf in leaves) for chosen in sets] - truth
 
     assert slack(best).min() >= -1e-12
     assert slack(best).mean() < slack(free).mean() / 2

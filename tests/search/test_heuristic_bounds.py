@@ -66,6 +66,27 @@ def test_the_bounds_of_a_curve_never_fall(monkeypatch):
     assert [point.bound for point in points[1:]] == pytest.approx([points[-1].gain] * (len(points) - 1))
 
 
+def test_a_greedy_curve_keeps_the_better_sets_that_its_proofs_met(unhurried, monkeypatch):
+    """In money, a better set of fewer members can be the best at a larger size too."""
+    monkeypatch.setattr("bayescout.search.proofs.exhaustive.TINY_SEARCH", 0)
+    monkeypatch.setattr("bayescout.search.proofs.halves.QUICK_WORK", 0)
+    network = basin(24, seed=2)
+    drill = {"drill": {"dry": -40, "oil": 60}, "pass": 0}
+    decisions = {site: {"on": site, "payoffs": drill} for site in network.matching("S*")}
+    misses = 0
+    for cost in (14, 18, 22, 26):
+        study = bs.Study(network, decisions=decisions, candidates=["S*"], costs={"S*": cost})
+        for greedy, best in zip(study.curve(6, method="greedy").points, study.curve(6).points):
+            assert greedy.bound == pytest.approx(best.net)
+            misses += greedy.net < best.net - 1e-9
+    assert misses
+
+
+def test_the_runners_up_of_a_heuristic_are_not_passed_off_as_proved(unhurried):
+    found = bs.Study(basin(12), **SITES).select(1, method="greedy", top=3)
+    assert found.optimal and "Other good sets" in str(found)
+
+
 def test_neighbourhoods_find_about_as_good_a_set_as_exact_steps(monkeypatch):
     monkeypatch.setattr(driver._Search, "_bound_answer", lambda *_: None)
     study = bs.Study(basin(60, seed=1), **SITES)

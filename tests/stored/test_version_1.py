@@ -29,12 +29,11 @@ def test_a_checkpoint_goes_on_from_where_it_was(tmp_path, method, model, size, g
     assert best.optimal and best.method == method and best.gain == pytest.approx(gain)
 
 
-def test_a_proof_from_clusters_keeps_its_bound_before_any_list_is_rebuilt(monkeypatch, tmp_path):
-    monkeypatch.setattr("bayescout.search.proofs.clusters.ClusterProof.complete", lambda _: None)
+def test_a_proof_from_clusters_keeps_its_bound_before_any_list_is_rebuilt(tmp_path):
     study = bs.Study(bs.example("basin40"), targets=["S*"], candidates=["S*"], measure="variance")
     path = shutil.copy(HERE / "bounds.npz", tmp_path)
     for _ in range(2):  # from version 1, and then from the present one
-        found = study.select(5, checkpoint=path)
+        found = study.select(5, checkpoint=path, gap=0.9)  # so it stops at once
         assert found.gain == pytest.approx(2.2674356578) and found.bound == pytest.approx(2.5591835984)
 
 

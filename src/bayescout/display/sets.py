@@ -120,7 +120,8 @@ def runners_up(result: "Selection", most: int | None) -> Blocks:
     others = result.runners_up
     if others:
         names = [series(other.observe) or "nothing" for other in others[:most]]
-        caption = "Runners-up" if result.optimal else "Other good sets that were found"
+        are_proved = result.optimal and result.method in ("exhaustive", "bounds")
+        caption = "Runners-up" if are_proved else "Other good sets that were found"
         yield _compared("set", names, others, caption)
 
 

@@ -25,7 +25,7 @@ WIDTH = 16
 def workspace(rows: int) -> NDArray[np.float64]:
     """Zeroed rows of lanes, aligned to cache lines."""
     block = np.zeros(rows * WIDTH + 8)
-    start = -block.ctypes.data % 64 // 8
+    start = -block.__array_interface__["data"][0] % 64 // 8
     return block[start : start + rows * WIDTH].reshape(rows, WIDTH)
 
 

@@ -74,8 +74,8 @@ class ClusterLists:
         counts = min(room, len(cluster.candidates)) + 1
         self.lists = [SortedList(count) for count in range(counts)]
         self.spent = 0.0  # work, with that of all that it contains
-        self._effort = 0.0  # the work that went into its own bound, rather than into the best sets of its halves
-        self._least_effort = 0.0  # of the clusters within it that last held that bound up
+        self._effort = 0.0  # the work of the steps that count for this cluster
+        self._least_effort = 0.0  # among the clusters, within it, that last held its bound up
         self._has_tried_all = False
         self.unlisted_bound: Floats = np.full(counts, math.inf)  # by count: on the sets that are not yet listed
         if not self.halves:
@@ -102,34 +102,22 @@ class ClusterLists:
         if not self.halves:
             self._descend_in_leaf(count)
             return True
-
-        listed = self.lists[count]
         before = self.unlisted_bound[count]
         spent = self.spent
+        unscored = self.lists[count].unscored
         frontier = self._frontier(count)
         least = max(frontier.bound, floor)
         pairs = self._pairs(count)
-        available = pairs.count_down_to(least)
-        ready = listed.unscored.count_down_to(max(least, pairs.best))
-        wanted = self._batch(count) if ready or available else 0
-        unknown: list[int] = []  # the sides whose best set is yet to be found
-        moved = wanted > 0
-        if ready >= wanted > 0 or (moved and not available):
-            self._score_next(count, min(ready, wanted))
-        elif moved:
-            for taken in pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(listed.unscored))), least):
-                self._queue(count, taken)
+        unsolved: list[int] = []  # the halves whose best set is yet to be found
+        moved = False
+        if pairs.count_down_to(least) or unscored.count_down_to(least):
+            moved = self._advance(count, pairs, least)
             pairs = self._pairs(count)
-        elif not (ready or available) and frontier.bound >= floor and frontier.bound > -math.inf:
-            unknown = [side for side, half in enumerate(self.halves) if not len(half.lists[frontier.counts[side]])]
-            moved = self._descend_in_half(unknown or [frontier.side], frontier.counts, floor)
-
-        if unknown:
-            self._least_effort = min(self.halves[side]._least_effort for side in unknown)
-        else:
-            self._effort += self.spent - spent
-            self._least_effort = self._effort
-        self._tighten(count, max(frontier.bound, pairs.best, listed.unscored.best))
+        elif frontier.bound >= floor and frontier.bound > -math.inf:
+            unsolved = [side for side, half in enumerate(self.halves) if not len(half.lists[frontier.counts[side]])]
+            moved = self._descend_in_half(unsolved or [frontier.side], frontier.counts, floor)
+        self._note_effort(self.spent - spent, unsolved)
+        self._tighten(count, max(frontier.bound, pairs.best, unscored.best))
         return bool(moved or self.unlisted_bound[count] < before)
 
     def best_guess(self, count: int) -> list[int] | None:
@@ -187,6 +175,30 @@ class ClusterLists:
         side, at = divmod(int(bounds.argmax()), len(splits))
         split = int(splits[at])
         return _Frontier(bound=float(bounds[side, at]), side=side, counts=(split, count - split))
+
+    def _advance(self, count: int, pairs: Pairs, least: float) -> bool:
+        """Score a batch of the sets that are next, or else take more pairs first. False if they are too dear."""
+        unscored = self.lists[count].unscored
+        wanted = self._batch(count)
+        if not wanted:
+            return False
+        ready = unscored.count_down_to(max(least, pairs.best))
+        if ready >= wanted or not pairs.count_down_to(least):
+            batch = min(ready, wanted)
+            self._score(count, unscored.sets[:batch], unscored.values[:batch])
+            unscored.take(batch)  # only now, since a stop can come during scoring
+        else:
+            for taken in pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(unscored))), least):
+                self._queue(count, taken)
+        return True
+
+    def _note_effort(self, work: float, unsolved: list[int]) -> None:
+        """A step counts for this cluster, unless it only waited for the best sets of its halves."""
+        if unsolved:
+            self._least_effort = min(self.halves[side]._least_effort for side in unsolved)
+        else:
+            self._effort += work
+            self._least_effort = self._effort
 
     def _descend_in_leaf(self, count: int) -> None:
         """Score every set of this count, unless it is cheaper to lower the ceilings first."""
@@ -253,12 +265,8 @@ class ClusterLists:
                 listed.accounts = Accounts.joined([listed.accounts, accounts]) if listed.accounts else accounts
         return listed.accounts
 
-    def _score_next(self, count: int, batch: int) -> None:
-        unscored = self.lists[count].unscored
-        self._score(count, unscored.sets[:batch], unscored.values[:batch])
-        unscored.take(batch)  # only now, since a stop can come during scoring
-
     def _score(self, count: int, sets: Ints, bounds: Floats) -> None:
+        """A bound from the halves may be below the worth. Either is sound, as each comes with a lottery of its own."""
         self.lists[count].add(sets, np.minimum(self._appraiser.worth(self.cluster, sets), bounds))
         self.spent += len(sets) * self._work(count)
 

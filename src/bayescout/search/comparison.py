@@ -10,7 +10,7 @@ from bayescout.search.kbest import Cutoff
 from bayescout.search.preprocessing import EXTENDER_SETUP, MOST_WORLDS
 from bayescout.search.state import SearchState
 
-STEP_WORK = 0.3 * WORK_PER_SECOND  # past this, a step is judged on sampled worlds
+STEP_WORK = 0.3 * WORK_PER_SECOND  # past this, a step is judged on sampled worlds, or by neighbourhoods
 FEWEST_WORLDS = 128
 SCREENED_OUTCOMES = 512  # from here on, a set's two halves have far fewer
 

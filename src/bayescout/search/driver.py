@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bayescout.measures import Scorer, members
 from bayescout.model.arrays import Floats
 from bayescout.rules import Rules
-from bayescout.runtime.errors import OutOfTime
+from bayescout.runtime.errors import OutOfTime, TooLarge
 from bayescout.runtime.run import current_run, stop_if_due
 from bayescout.runtime.workers import Workers
 from bayescout.search.checkpoint import Arrays, Checkpoint
@@ -88,13 +88,14 @@ class _Search:
         self.stopped: Stop | None = None
         self._method = state.options.method  # the proof's own, once that is chosen
         self._greedy: Entry | None = None
-        self._proof_beside: Proof | None = None
+        self._beside: SearchState | None = None  # the latest search that ran only for a bound
         self._unread = state.checkpoint.saved if state.checkpoint else None  # until the state holds all of it
         self._is_consistent = True
 
     def inherit(self, earlier: "_Search") -> None:
         """Start from the answer under tighter limits."""
-        self.state.earlier_proof = earlier.state.proof or earlier._proof_beside
+        self.state.earlier_proof = earlier.state.proof
+        self._beside = earlier._beside
         self.state.best.offer(earlier.state.best.entries)
         if earlier.stopped == "interrupted":
             self.stopped = "interrupted"
@@ -138,8 +139,6 @@ class _Search:
             self._follow_heuristic()
             self._bound_answer(max(BOUNDING_SECONDS, BOUNDING_FACTOR * (clock.now() - began)))
         else:
-            self._read_best_sets()
-            self._greedy = Heuristics(self.state).greedy()
             self._prove()
 
     def _follow_heuristic(self) -> None:
@@ -163,15 +162,18 @@ class _Search:
             options=Options(),
             preprocessing=state.preprocessing,
             workers=state.workers,
-            earlier_proof=state.earlier_proof,
             reports=False,
         )
         beside.best.offer([state.best.incumbent])
+        if self._beside:  # a proof that goes on from another's lists needs the best set that those gave
+            beside.earlier_proof = self._beside.proof
+            beside.best.offer(self._beside.best.entries)
+        self._beside = beside
         try:
-            with suppress(OutOfTime), current_run().part(seconds):
+            with suppress(OutOfTime, TooLarge), current_run().part(seconds):
                 kind = suitable_proof(beside, "exhaustive") or suitable_proof(beside, "bounds")
                 if kind:
-                    self._proof_beside = beside.proof = kind(beside, None)
+                    beside.proof = kind(beside, None)
                     beside.proof.complete()
         finally:
             state.outside_bound = beside.bound
@@ -196,17 +198,23 @@ class _Search:
         self.state.offer_promising()
 
     def _prove(self) -> None:
+        """A proof that is resumed comes first, so that its bound holds however soon the search stops."""
         state = self.state
-        saved: Arrays | None = self._unread
-        if saved is None:
-            kind = self._choose_proof()
-        else:
-            kind = proof_named(str(saved["search"]))
+        self._read_best_sets()
+        saved = self._unread
+        proof = None
+        if saved is not None:
             state.scored = int(saved["scored"])
+            proof = self._begin(proof_named(str(saved["search"])), saved)
+        self._greedy = Heuristics(state).greedy()
+        proof = proof or self._begin(self._choose_proof(), None)
+        proof.complete()
+
+    def _begin(self, kind: type[Proof], saved: Arrays | None) -> Proof:
         self._method = kind.method
-        state.proof = kind(state, saved)
+        self.state.proof = proof = kind(self.state, saved)
         self._unread = None
-        state.proof.complete()
+        return proof
 
     def _choose_proof(self) -> type[Proof]:
         """Only a proof by bounds gains from a good incumbent. The last resort is branch and bound, however weak."""

@@ -11,7 +11,7 @@ from bayescout.search.comparison import Chosen, Comparison
 from bayescout.search.kbest import Entry
 from bayescout.search.state import SearchState
 
-FIRST_MILESTONE = 16  # members: from about here on, greedy's steps are judged on samples, which prove nothing
+FIRST_MILESTONE = 16  # members: from about here on, greedy's steps are judged by estimates, which prove nothing
 
 
 class Heuristics:

@@ -28,8 +28,10 @@ def proof_holds(saved: Arrays, objective: Objective, best_value: float) -> bool:
 
 
 def unlisted_gains(saved: Arrays, objective: Objective) -> Floats:
-    """Of a proof from clusters: by count, its bound on the unlisted sets. Its lists had no prices, and are of no use.
+    """Of a proof from clusters without prices: by count, its bound on the unlisted sets. The lists are of no use.
 
     Version 1 measured that bound down from the merit under perfect information.
     """
-    return np.asarray(saved["level_1"] + objective.scorer.scale.uncertainty.sum())
+    scale = objective.scorer.scale
+    origin = scale.perfect.sum() if saved["version"] == 1 else 0.0
+    return np.asarray(saved["level_1"] + origin - scale.total_prior)

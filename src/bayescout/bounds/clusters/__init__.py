@@ -13,7 +13,8 @@ at least the gain of the whole set. With no prices this is the clairvoyant bound
 
 parts        the nested parts and their ports;  surroundings stands in for the network outside a part;
 views        which views a port has, and their cells;  lattice says how to sum those;
-gains        what a set gains under each view;  erasure finds the lottery that it passes on;
+gains        what a set gains under each view;  columns says what that needs of the beliefs;
+erasure      the lottery that it passes on;
 ledger       those figures together, and their worth at any prices;  accounts bounds a pair across one cut;
 cluster      a part with all of these;  prices looks for the prices that give the lowest bound.
 """

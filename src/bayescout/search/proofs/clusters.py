@@ -89,7 +89,7 @@ class ClusterProof(Proof):
         return state
 
     def _restore(self, saved: Arrays) -> None:
-        if saved["version"] == 1:
+        if "known" not in saved:
             self._known = unlisted_gains(saved, self._search.objective)
             return
         self._known = saved["known"]
