@@ -33,8 +33,7 @@ def test_every_pair_across_any_cut(monkeypatch, measure):
             continue
         variables = len(network.variables)
         candidates = [network.index(name) for name in keywords["candidates"]]
-        told = random.choice(variables, seed % 3, replace=False).tolist()
-        scorer = ProgramScorer(asked, candidates, told)
+        scorer = ProgramScorer(asked, candidates)
         pricing = Pricing(scorer)
         cut = Cutter(scorer).cut(np.flatnonzero(random.random(variables) < 0.5).tolist())
         forms.add(type(pricing.form(cut)))
@@ -46,10 +45,9 @@ def test_every_pair_across_any_cut(monkeypatch, measure):
         table, error = halves.all_pairs(cut, as_sets(left), as_sets(right))
         merits = table.ravel()
         assert np.abs(merits - scorer.merits(as_sets(sets))).max() <= error < 1e-6
-        if not told:
-            twin = Twin(network, keywords)
-            gains = [twin.value([network.variables[at] for at in chosen]) for chosen in sets]
-            assert merits - scorer.scale.total_prior == pytest.approx(gains, abs=1e-9)
+        twin = Twin(network, keywords)
+        gains = [twin.value([network.variables[at] for at in chosen]) for chosen in sets]
+        assert merits - scorer.scale.total_prior == pytest.approx(gains, abs=1e-9)
         some = random.integers(len(sets), size=20)
         again = halves.some_pairs(cut, as_sets(left), as_sets(right), *np.divmod(some, len(right)))
         assert again == pytest.approx(merits[some], abs=1e-9)

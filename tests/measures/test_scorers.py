@@ -113,19 +113,6 @@ def test_singles_say_how_far_a_belief_could_move(measure, seed):
     assert score_singles(case.measure, case.candidates).largest_change == close(expected)
 
 
-@pytest.mark.parametrize("make", [ProgramScorer, WideJointScorer])
-@few
-@given(seeds)
-def test_what_is_given_is_seen_with_every_set(make, seed):
-    case = Case(seed, "joint-entropy")
-    told, *others = case.candidates
-    scorer = make(case.measure, others, [told])
-    gains = case.gains([(told,), (told,), *((told, other) for other in others)])
-    sets = as_sets([(), (told,), *((other,) for other in others)])
-    assert scorer.merits(sets) - scorer.scale.prior.sum() == close(gains - gains[0])
-    assert scorer.outcomes(sets)[1] == case.measure.graph.sizes[told]
-
-
 @pytest.mark.parametrize("measure", ["entropy", "function"])
 @few
 @given(seeds)

@@ -51,7 +51,7 @@ class DiagramScorer:
         return np.ones(len(sets))
 
     def merits(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        return np.array([self._merit(members(row)) for row in self._observables.seen(sets)], float)
+        return np.array([self._merit(members(row)) for row in self._observables.checked(sets)], float)
 
     def by_term(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
         """All the utilities count as one term."""

@@ -16,11 +16,11 @@ class EmptyScorer:
 
     work = 0.0
 
-    def __init__(self, measure: Measure, observable: Iterable[int], given: Iterable[int] = ()) -> None:
+    def __init__(self, measure: Measure, observable: Iterable[int]) -> None:
         if measure.terms:
             raise ValueError("This measure has terms to score. Use scorer_for.")
         self.measure = measure
-        self._observables = Observables(measure.graph, observable, given)
+        self._observables = Observables(measure.graph, observable)
         self.observable = self._observables.variables
         self.scale = scale_of(measure, [], partial(np.zeros, 0))
 
@@ -28,16 +28,16 @@ class EmptyScorer:
         return self._observables.outcomes(sets)
 
     def merits(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        return np.zeros(len(self._observables.seen(sets)))
+        return np.zeros(len(self._observables.checked(sets)))
 
     def by_term(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        return np.zeros((len(self._observables.seen(sets)), 0))
+        return np.zeros((len(self._observables.checked(sets)), 0))
 
     def by_outcome(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
         return np.zeros((len(self.total_by_outcome(sets, worlds)), 0))
 
     def total_by_outcome(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        samples = len(self._observables.seen(sets)) * len(worlds)
+        samples = len(self._observables.checked(sets)) * len(worlds)
         return np.zeros(samples or int(self.outcomes(sets).sum()))
 
     def beliefs_by_outcome(self, sets: Ints, worlds: Ints = NO_WORLDS) -> list[Floats]:

@@ -50,37 +50,24 @@ def _multiply_sizes(sizes: Ints, sets: Ints, outcomes: Floats) -> None:
 
 
 class Observables:
-    """The variables that a scorer's sets may hold. Those `given` are seen with every set."""
+    """The variables that a scorer's sets may hold."""
 
-    def __init__(self, graph: Graph, observable: Iterable[int], given: Iterable[int] = ()) -> None:
-        self.given = sorted(given)
-        self.variables = sorted({*observable, *self.given})
+    def __init__(self, graph: Graph, observable: Iterable[int]) -> None:
+        self.variables = sorted(set(observable))
         if self.variables and not 0 <= self.variables[0] <= self.variables[-1] < len(graph.sizes):
             raise ValueError(f"The graph has {len(graph.sizes)} variables, so it lacks some of {self.variables}.")
         self.sizes = padded_sizes(graph)
         self._is_allowed = np.zeros(len(self.sizes), bool)
         self._is_allowed[[*self.variables, -1]] = True
-        if self.given:
-            self._unless_given = np.arange(len(self.sizes), dtype=np.int32)
-            self._unless_given[[*self.given, -1]] = -1
 
-    def seen(self, sets: Ints) -> Ints:
-        """The sets, checked, each with the given variables first."""
+    def checked(self, sets: Ints) -> Ints:
+        """The same sets, or else a `ValueError`."""
         if sets.ndim != 2:
             raise ValueError(f"Sets must be the rows of a matrix, not an array of shape {sets.shape}.")
         is_allowed = self._is_allowed[sets]
         if np.count_nonzero(is_allowed) < sets.size:
             raise ValueError(f"This scorer was not made to observe {np.unique(sets[~is_allowed]).tolist()}.")
-        return self._with_given(sets)
+        return sets
 
     def outcomes(self, sets: Ints) -> Floats:
-        return count_outcomes(self.sizes, self._with_given(sets))
-
-    def _with_given(self, sets: Ints) -> Ints:
-        if not self.given:
-            return sets
-        count = len(self.given)
-        seen = np.empty((len(sets), count + sets.shape[1]), np.int32)
-        seen[:, :count] = self.given
-        seen[:, count:] = self._unless_given[sets]
-        return seen
+        return count_outcomes(self.sizes, sets)

@@ -43,7 +43,7 @@ class TableScorer:
         return np.asarray(self.by_term(sets).sum(axis=1))
 
     def by_term(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        sets = self._observables.seen(sets)
+        sets = self._observables.checked(sets)
         if sets.shape[1] > 1 and ((sets >= 0).sum(axis=1) > 1).any():
             raise ValueError("Only single candidates are tabulated.")
         row_of = {split: row for row, split in enumerate(self._splits)}

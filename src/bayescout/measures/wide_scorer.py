@@ -19,18 +19,18 @@ MOST_STATES = 2**28
 
 
 class WideJointScorer:
-    """An `OutcomeScorer` for one joint entropy. The variables that are `given` are seen with every set."""
+    """An `OutcomeScorer` for one joint entropy."""
 
-    def __init__(self, measure: Measure, observable: Iterable[int], given: Iterable[int] = ()) -> None:
+    def __init__(self, measure: Measure, observable: Iterable[int]) -> None:
         if [term.kind for term in measure.terms] != [Kind.ENTROPY]:
             raise ValueError("This measure is not one joint entropy. Use scorer_for.")
         self.measure = measure
-        self._observables = Observables(measure.graph, observable, given)
+        self._observables = Observables(measure.graph, observable)
         self.observable = self._observables.variables
         self._entropies = _Entropies(measure, self.observable)
         self.work = self._entropies.probe.work
         self.scale = Scale(
-            find_prior=partial(self._entropies.merits, self._observables.seen(NOTHING)),
+            find_prior=partial(self._entropies.merits, NOTHING),
             perfect=np.zeros(1),
             ceiling=0.0,
             baselines=np.zeros(1),
@@ -41,7 +41,7 @@ class WideJointScorer:
         return self._observables.outcomes(sets)
 
     def merits(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        return self._entropies.merits(self._observables.seen(sets), worlds)
+        return self._entropies.merits(self._observables.checked(sets), worlds)
 
     def by_term(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
         return self.merits(sets, worlds)[:, None]
@@ -50,14 +50,14 @@ class WideJointScorer:
         """The outcome's surprise, which differs from the merit only by terms that add up to H(T) over any policy."""
         if not self._entropies.targets.issuperset(self.observable):
             raise TooLarge("The targets' joint is too large to follow outcome by outcome. Use the measure 'entropy'.")
-        return self._entropies.probe.read(self._observables.seen(sets), worlds=worlds, by_outcome=True)
+        return self._entropies.probe.read(self._observables.checked(sets), worlds=worlds, by_outcome=True)
 
     def total_by_outcome(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
         return self.by_outcome(sets, worlds)[:, 0]
 
     def beliefs_by_outcome(self, sets: Ints, worlds: Ints = NO_WORLDS) -> list[Floats]:
         """The whole joint after all, or else `TooLarge`."""
-        return self._joint.beliefs(self._observables.seen(sets), worlds)
+        return self._joint.beliefs(self._observables.checked(sets), worlds)
 
     @cached_property
     def _joint(self) -> Probe:

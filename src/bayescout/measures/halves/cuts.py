@@ -12,7 +12,7 @@ from bayescout.trees import eliminate
 
 class Cut(NamedTuple):
     left: frozenset[int]  # all other variables are on the right
-    boundary: tuple[int, ...]  # without what is known or given
+    boundary: tuple[int, ...]  # without what is known
 
 
 class Branch(NamedTuple):
@@ -46,7 +46,7 @@ class Cutter:
         for term, home in zip(measure.terms, homes):
             if term.variables:
                 self._scopes[home].update(term.variables)
-        self._settled = measure.known.union(scorer.given)
+        self._known = measure.known
 
     def cut(self, left: Iterable[int]) -> Cut:
         left = frozenset(left)
@@ -54,11 +54,11 @@ class Cutter:
         outside: set[int] = set()
         for variable, scope in self._scopes.items():
             (inside if variable in left else outside).update(scope)
-        return Cut(left=left, boundary=tuple(sorted((inside & outside) - self._settled)))
+        return Cut(left=left, boundary=tuple(sorted((inside & outside) - self._known)))
 
     def branches(self) -> Iterator[Branch]:
         """The sides of the narrowest cuts: each subtree of an elimination tree, and runs of siblings together."""
-        scopes = [tuple(scope - self._settled) for scope in self._scopes.values()]
+        scopes = [tuple(scope - self._known) for scope in self._scopes.values()]
         order, tree, _ = eliminate(self._sizes, scopes)
         housed = [0] * (len(order) + 1)  # by node; the last, at -1, stands above the roots
         for variable, node in zip(self._scopes, tree.home.tolist()):

@@ -88,13 +88,13 @@ class Sided:
         is_left = _on_the_left(self._homes, cut)
         left_tables, left_offsets = self._side(tabulator, cut, left, is_left)
         right_tables, right_offsets = self._side(tabulator, cut, right, ~is_left)
-        chances = left_tables.prior[:, :, -1]
-        is_possible = np.tile(chances.any(axis=0), (len(self._roles), 1))  # (cell, state of the boundary)
+        chances = left_tables.prior[:, -1]
+        is_possible = np.tile(chances != 0, (len(self._roles), 1))  # (cell, state of the boundary)
         sides = (left_tables, is_left), (right_tables, ~is_left)
         own_cells = [np.flatnonzero(is_own[self._term_of_cell]) for _, is_own in sides]
         if self._has_cells:
             for (tables, _), cells in zip(sides, own_cells):
-                is_possible[cells] = tables.prior[:, :, :-1].any(axis=0).T
+                is_possible[cells] = tables.prior[:, :-1].T != 0
         cell, state = is_possible.nonzero()
 
         def factor(tables: Tables, cells: Ints) -> Factor:
@@ -105,7 +105,7 @@ class Sided:
         products = Products(
             left=factor(left_tables, own_cells[0]),
             right=factor(right_tables, own_cells[1]),
-            weights=_inverse(chances).take(state, axis=1),
+            weights=_inverse(chances)[state],
             cells=Cells(cell.searchsorted(np.arange(len(self._roles) + 1)), self._roles, self._coefficients),
         )
         return Factored(products=products, left_offsets=left_offsets, right_offsets=right_offsets)
@@ -154,11 +154,11 @@ class Folded:
         is_left = _on_the_left(self._homes, cut)
         left_tables = tabulator.tables(left, cut.boundary, np.flatnonzero(is_left))
         right_tables = tabulator.tables(right, cut.boundary, np.flatnonzero(~is_left))
-        chances = left_tables.prior[:, :, -1]
-        possible = np.flatnonzero(chances.any(axis=0))
-        inverse = _inverse(chances.take(possible, axis=1), least=TINY**0.5)
+        chances = left_tables.prior[:, -1]
+        possible = np.flatnonzero(chances)
+        inverse = _inverse(chances[possible], least=TINY**0.5)
         first, second = _triangle(len(possible))
-        squares = inverse.take(first, axis=1) * inverse.take(second, axis=1) * np.where(first == second, 1, 2)
+        squares = inverse[first] * inverse[second] * np.where(first == second, 1, 2)
 
         # A side's Q meets the other's products of probabilities.
         pairs = len(first)
@@ -167,7 +167,7 @@ class Folded:
         products = Products(
             left=Factor(values=_folded(left_tables, possible), start=left_tables.start, column=columns),
             right=Factor(values=_folded(right_tables, possible), start=right_tables.start, column=crossed),
-            weights=np.concatenate([squares, squares, inverse], axis=1),
+            weights=np.concatenate([squares, squares, inverse]),
             cells=Cells(np.array([0, 2 * pairs, len(columns)]), np.array([Role.NUMERATOR, Role.DIVISOR]), np.ones(2)),
         )
         return Factored(products=products)
@@ -209,15 +209,15 @@ class Shared:
 
     def factored(self, tabulator: Tabulator, cut: Cut, left: Ints, right: Ints) -> Factored:
         sides = [tabulator.tables(halves, self.observed(cut), np.zeros(1, np.int64)) for halves in (left, right)]
-        chances = sides[0].prior[:, :, :-1]
-        cell, state = np.nonzero(chances.any(axis=0).T)
+        chances = sides[0].prior[:, :-1]
+        cell, state = chances.T.nonzero()
         roles, coefficients = _roles(self._term.kind, [self._cells])
         start = cell.searchsorted(np.arange(self._cells + 1))
         offsets = []
         if self._is_chained(cut):
             cells = Cells(start[[0, -1]], roles[-1:], coefficients[-1:])
             left_entropies, right_entropies = (self._entropies(tables.values, tables.start) for tables in sides)
-            prior_entropy = self._entropies(sides[0].prior, np.array([0, len(chances)]))
+            prior_entropy = self._entropies(sides[0].prior[None], np.array([0, 1]))
             offsets = [prior_entropy - left_entropies, -right_entropies]
         elif self._term.kind == Kind.ENTROPY:  # P(y, o) is the sum of all the products again
             cells = Cells(np.append(start, 2 * len(cell)), roles, coefficients)
@@ -225,7 +225,7 @@ class Shared:
         else:
             cells = Cells(start, roles, coefficients)
         column = state * (self._cells + 1) + cell
-        weights = np.ascontiguousarray(_inverse(chances)[:, state, cell])
+        weights = _inverse(chances[state, cell])
         return Factored(Products(_factor(sides[0], column), _factor(sides[1], column), weights, cells), *offsets)
 
     def _is_chained(self, cut: Cut) -> bool:

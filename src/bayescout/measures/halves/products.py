@@ -37,7 +37,7 @@ class Cells(NamedTuple):
 class Factor(NamedTuple):
     """One side of the products."""
 
-    values: Floats  # a row for each half, context and outcome
+    values: Floats  # a row for each outcome of each half
     start: Ints  # each half's first row, and then the count of all
     column: Ints  # of `values`, for each product
 
@@ -49,7 +49,7 @@ class Factor(NamedTuple):
 class Products(NamedTuple):
     left: Factor
     right: Factor
-    weights: Floats  # (context, product)
+    weights: Floats  # for each product
     cells: Cells
 
     def swapped(self) -> "Products":
@@ -68,7 +68,7 @@ def all_pairs(products: Products) -> Floats:
     left, right = products.left, products.right
     if _passes(left, right) > _passes(right, left):
         return all_pairs(products.swapped()).T
-    owners = _owners(products)
+    owners = _owners(products.right)
     numbers = np.arange(_tiles(len(owners)) * left.halves)
     merits = np.zeros((left.halves, right.halves))
     _add_merits(products, owners, _Tasks(number=numbers, place=numbers % left.halves * right.halves), merits.ravel())
@@ -77,8 +77,8 @@ def all_pairs(products: Products) -> Floats:
 
 def some_pairs(products: Products, left: Ints, right: Ints) -> Floats:
     """The merit of each left half with the right half beside it."""
-    owners = _owners(products)
-    outcome_start = products.right.start // len(products.weights)
+    owners = _owners(products.right)
+    outcome_start = products.right.start
     first_tile = outcome_start[right] // WIDTH
     spans = _tiles(outcome_start[right + 1]) - first_tile
     pair = np.arange(len(right)).repeat(spans)  # and `tile`, for each tile in which a pair's right half lies
@@ -99,13 +99,13 @@ def _passes(left: Factor, right: Factor) -> int:
     return int(_tiles(len(right.values)) * (len(left.values) + left.halves + TILE_ROWS))
 
 
-def _owners(products: Products) -> Ints:
-    """The half of each outcome on the right."""
-    return np.arange(products.right.halves).repeat(lengths(products.right.start) // len(products.weights))
+def _owners(factor: Factor) -> Ints:
+    """The half of each outcome."""
+    return np.arange(factor.halves).repeat(lengths(factor.start))
 
 
 def _add_merits(products: Products, owners: Ints, tasks: _Tasks, merits: Floats) -> None:
-    work = workspace(products.weights.size + 1)
+    work = workspace(len(products.weights) + 1)
     task_work = WIDTH * len(work) * len(products.left.values) / products.left.halves
     step = 1 + int(UNIT_WORK / task_work)
     for first in range(0, len(tasks.number), step):
@@ -116,13 +116,12 @@ def _add_merits(products: Products, owners: Ints, tasks: _Tasks, merits: Floats)
 
 @kernel
 def _multiply(products: Products, owners: Ints, numbers: Ints, places: Ints, work: Floats, merits: Floats) -> None:
-    """merit += Σ merit(cells(g, y, o)), over contexts g, and outcomes y of the left half and o in the tile.
+    """merit += Σ merit(cells(y, o)), over outcomes y of the left half and o in the tile.
 
     `work` holds the tile, and then a spare row. Two outcomes y are taken at once, so that each load serves twice.
     """
     values, start, column = products.left
     cells = products.cells
-    contexts, count = products.weights.shape
     spare = len(work) - 1
     held_tile = -1
     lane_owners = owners[:0]
@@ -131,28 +130,23 @@ def _multiply(products: Products, owners: Ints, numbers: Ints, places: Ints, wor
         if tile != held_tile:
             held_tile = tile
             lane_owners = owners[tile * WIDTH : (tile + 1) * WIDTH]
-            _fill_tile(products, lane_owners, tile * WIDTH, work)
-        outcomes = (start[half + 1] - start[half]) // contexts
+            _fill_tile(products, tile * WIDTH, work)
         merit = spread(work, 0.0)
-        for context in range(contexts):
-            first = start[half] + context * outcomes
-            last = first + outcomes - 1
-            for row in range(first, last + 1, 2):
-                factors = values[row]
-                next_factors = values[min(row + 1, last)]
-                held = next_held = spread(work, 0.0)
-                for cell in range(len(cells.roles)):
-                    this = following = spread(work, 0.0)
-                    for product in range(np.uint64(cells.start[cell]), np.uint64(cells.start[cell + 1])):
-                        lanes = load(work, context * count + np.int64(product))
-                        at = np.uint64(column[product])  # unsigned, or it would be tested for a negative value
-                        this += lanes * factors[at]
-                        following += lanes * next_factors[at]
-                    merit, held = _take(cells.roles[cell], cells.coefficients[cell], this, merit, held)
-                    if row < last:
-                        merit, next_held = _take(
-                            cells.roles[cell], cells.coefficients[cell], following, merit, next_held
-                        )
+        last = start[half + 1] - 1
+        for row in range(start[half], last + 1, 2):
+            factors = values[row]
+            next_factors = values[min(row + 1, last)]
+            held = next_held = spread(work, 0.0)
+            for cell in range(len(cells.roles)):
+                this = following = spread(work, 0.0)
+                for product in range(np.uint64(cells.start[cell]), np.uint64(cells.start[cell + 1])):
+                    lanes = load(work, np.int64(product))
+                    at = np.uint64(column[product])  # unsigned, or it would be tested for a negative value
+                    this += lanes * factors[at]
+                    following += lanes * next_factors[at]
+                merit, held = _take(cells.roles[cell], cells.coefficients[cell], this, merit, held)
+                if row < last:
+                    merit, next_held = _take(cells.roles[cell], cells.coefficients[cell], following, merit, next_held)
         store(work, spare, merit)
         for lane in range(len(lane_owners)):
             merits[np.uint64(places[task] + lane_owners[lane])] += work[np.uint64(spare), lane]
@@ -175,17 +169,11 @@ def _take(role: int, coefficient: float, cell: Any, merit: Any, held: Any) -> tu
 
 
 @kernel
-def _fill_tile(products: Products, owners: Ints, first_outcome: int, tile: Floats) -> None:
-    """A row for each context and product, with the weighted factors. Lanes without an owner are left as they are."""
-    values, start, column = products.right
+def _fill_tile(products: Products, first_outcome: int, tile: Floats) -> None:
+    """A row for each product, with the weighted factors. Lanes past the last outcome are left as they are."""
+    values, _, column = products.right
     weights = products.weights
-    contexts, count = weights.shape
-    for lane in range(len(owners)):
-        half = owners[lane]
-        outcomes = (start[half + 1] - start[half]) // contexts
-        first_row = start[half] + first_outcome + lane - start[half] // contexts
-        for context in range(contexts):
-            factors = values[first_row + context * outcomes]
-            for product in range(count):
-                weighted = weights[context, product] * factors[np.uint64(column[product])]
-                tile[np.uint64(context * count + product), lane] = weighted
+    for lane in range(min(WIDTH, len(values) - first_outcome)):
+        factors = values[first_outcome + lane]
+        for product in range(len(weights)):
+            tile[product, lane] = weights[product] * factors[np.uint64(column[product])]

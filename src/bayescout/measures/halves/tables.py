@@ -16,11 +16,11 @@ MASS = Term(kind=Kind.MEAN, parts=((),), weights=np.ones(1))
 
 
 class Tables(NamedTuple):
-    """Of some halves. A *context* is an outcome of the given variables, which both sides see."""
+    """Of some halves."""
 
-    values: Floats  # (row, state of the boundary, column): a row for each half, context and outcome, in that order
+    values: Floats  # (row, state of the boundary, column): a row for each outcome of each half
     start: Ints  # each half's first row, and then the count of all
-    prior: Floats  # (context, state of the boundary, column), with nothing else observed
+    prior: Floats  # (state of the boundary, column), with nothing else observed
 
 
 class Tabulator:
@@ -30,7 +30,7 @@ class Tabulator:
         boundaries = sorted(set(boundaries))
         graph, stand_ins = with_copies(scorer.measure.graph, boundaries, set(scorer.observable))  # a half may hold one
         self._stand_in = dict(zip(boundaries, stand_ins))
-        self._observables = Observables(graph, scorer.observable, scorer.given)
+        self._observables = Observables(graph, scorer.observable)
         self._graph = graph
         self._mass = len(columns)
         measure = scorer.measure._replace(graph=graph, terms=(*columns, MASS), may_condition=False)
@@ -38,13 +38,12 @@ class Tabulator:
 
     def tables(self, halves: Ints, boundary: Sequence[int], columns: Ints) -> Tables:
         """With the chosen columns, and then the probability."""
-        nothing = np.full((1, halves.shape[1]), -1, np.int32)
-        seen = self._observables.seen(np.concatenate([halves, nothing]))
-        sets = np.empty((len(seen), seen.shape[1] + len(boundary)), np.int32)
-        sets[:, : seen.shape[1]] = seen
-        sets[:, seen.shape[1] :] = [self._stand_in[variable] for variable in boundary]
+        count, width = halves.shape
+        sets = np.full((count + 1, width + len(boundary)), -1, np.int32)  # the last is for the prior
+        sets[:count, :width] = self._observables.checked(halves)
+        sets[:, width:] = [self._stand_in[variable] for variable in boundary]
         table = self._probe.table(sets, np.append(columns, self._mass))
         values = table.reshape(-1, state_space(self._graph, boundary), table.shape[1])
-        start = np.zeros(len(seen), np.int64)
+        start = np.zeros(count + 1, np.int64)
         start[1:] = self._observables.outcomes(halves).cumsum()
-        return Tables(values=values[: start[-1]], start=start, prior=values[start[-1] :])
+        return Tables(values=values[:-1], start=start, prior=values[-1])
