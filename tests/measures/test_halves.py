@@ -8,7 +8,7 @@ from brute_study import MEASURES, Twin, random_study
 
 from bayescout.examples import basin
 from bayescout.measures import ProgramScorer, as_sets, scorer_for
-from bayescout.measures.halves import CutScorer, Cutter, HalfScorer, Pricing
+from bayescout.measures.halves import CutScorer, Cutter, Estimator, HalfScorer
 from bayescout.measures.halves.forms import Folded, Shared, Sided
 from bayescout.study.spec.question import Question
 
@@ -34,13 +34,13 @@ def test_every_pair_across_any_cut(monkeypatch, measure):
         variables = len(network.variables)
         candidates = [network.index(name) for name in keywords["candidates"]]
         scorer = ProgramScorer(asked, candidates)
-        pricing = Pricing(scorer)
+        estimator = Estimator(scorer)
         cut = Cutter(scorer).cut(np.flatnonzero(random.random(variables) < 0.5).tolist())
-        forms.add(type(pricing.form(cut)))
+        forms.add(type(estimator.form(cut)))
         left = subsets([variable for variable in candidates if variable in cut.left], 2)
         right = subsets([variable for variable in candidates if variable not in cut.left], 2)
         sets = [(*first, *second) for first in left for second in right]
-        halves = HalfScorer(pricing, [cut])
+        halves = HalfScorer(estimator, [cut])
 
         table, error = halves.all_pairs(cut, as_sets(left), as_sets(right))
         merits = table.ravel()

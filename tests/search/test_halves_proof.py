@@ -13,7 +13,7 @@ from exact_money import random_money_study
 import bayescout as bs
 from bayescout.examples import basin
 from bayescout.measures import Probe, ProgramScorer, members
-from bayescout.measures.halves import HalfScorer, Pricing
+from bayescout.measures.halves import Estimator, HalfScorer
 from bayescout.search.heuristics import Heuristics
 from bayescout.search.proofs.halves import Halves
 from bayescout.search.screening import Screen
@@ -28,7 +28,7 @@ def eager(monkeypatch):
     for name in ("proofs.halves.LEAST_WORK", "proofs.halves.LEAST_UNIT", "blocks.CALL_WORK"):
         monkeypatch.setattr(f"bayescout.search.{name}", 0)
     monkeypatch.setattr("bayescout.search.proofs.halves.allowed_share", lambda rules: np.inf)
-    monkeypatch.setattr(Pricing, "work", lambda self, effort, rows, outcomes: outcomes)
+    monkeypatch.setattr(Estimator, "work", lambda self, effort, rows, outcomes: outcomes)
     cuts = []
     all_pairs = HalfScorer.all_pairs
     monkeypatch.setattr(HalfScorer, "all_pairs", lambda *given: cuts.append(given[1]) or all_pairs(*given))

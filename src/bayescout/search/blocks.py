@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bayescout.measures.halves import CALL_WORK, Branch, Cut, Cutter, Pricing
+from bayescout.measures.halves import CALL_WORK, Branch, Cut, Cutter, Estimator, HalfScorer
 from bayescout.rules import Rules
 from bayescout.runtime.lanes import WIDTH
 from bayescout.runtime.run import stop_if_due
@@ -53,14 +53,22 @@ class Division(NamedTuple):
         ]
 
 
+class Plan(NamedTuple):
+    """How to score every set. Without `halves`, the ordinary scorer takes them all."""
+
+    divisions: list[Division]
+    shapes: list[tuple[int, int]]  # of each block's rectangles
+    halves: HalfScorer | None
+
+
 class Planner:
     """Chooses the cuts by estimated work, among those of a junction tree."""
 
-    def __init__(self, pricing: Pricing, rules: Rules) -> None:
-        self._pricing = pricing
+    def __init__(self, estimator: Estimator, rules: Rules) -> None:
+        self._estimator = estimator
         self._rules = rules
-        self._sizes = pricing.scorer.measure.graph.sizes
-        self._cutter = Cutter(pricing.scorer)
+        self._sizes = estimator.scorer.measure.graph.sizes
+        self._cutter = Cutter(estimator.scorer)
 
     def divisions(self) -> Iterator[Division]:
         """Each set is in the blocks of exactly one."""
@@ -79,26 +87,28 @@ class Planner:
         right = block.right.outcomes(self._sizes)
         sets = block.left.total * block.right.total
         if block.cut is None:
-            return left * right * self._pricing.scorer.work + WORK_PER_SET * sets
+            return left * right * self._estimator.scorer.work + WORK_PER_SET * sets
         if min(self._most_halves(block)) < WIDTH:
             return math.inf
-        return self._pricing.work(self._pricing.effort(block.cut), left + right, left * right) + WORK_PER_PAIR * sets
+        return (
+            self._estimator.work(self._estimator.effort(block.cut), left + right, left * right) + WORK_PER_PAIR * sets
+        )
 
     def shape(self, block: Block, work: float) -> tuple[int, int]:
         """Of rectangles of about so much work: as square as the block allows, so that a table serves the most sets."""
         rows = block.left.total
         columns = block.right.total
         most_rows, most_columns = self._most_halves(block)
-        sets = min(rows * columns * work / self._work(block), self._pricing.most_numbers / NUMBERS_PER_SET)
+        sets = min(rows * columns * work / self._work(block), self._estimator.most_numbers / NUMBERS_PER_SET)
         width = min(max(math.sqrt(sets), sets / rows), most_columns, columns)
         height = min(sets / width, most_rows)
         return _evenly(rows, height), _evenly(columns, width)
 
     def _most_halves(self, block: Block) -> list[float]:
         """On each side, whose tables fit the memory limit at once."""
-        row_size = self._pricing.effort(block.cut).row_size if block.cut else 0
+        row_size = self._estimator.effort(block.cut).row_size if block.cut else 0
         sides = block.left, block.right
-        return [self._pricing.most_numbers / (1 + 2 * row_size * side.most_outcomes(self._sizes)) for side in sides]
+        return [self._estimator.most_numbers / (1 + 2 * row_size * side.most_outcomes(self._sizes)) for side in sides]
 
     def _best(self, candidates: tuple[int, ...], branches: list[Branch]) -> Division:
         """The cut that promises the least work for all the sets, those of its sides included."""

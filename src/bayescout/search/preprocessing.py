@@ -13,6 +13,7 @@ from bayescout.measures.halves import CutScorer
 from bayescout.measures.singles import worth_of_each
 from bayescout.model.arrays import Ints
 from bayescout.rules import Rules
+from bayescout.search.blocks import Plan
 from bayescout.search.effort import exhaustive_work
 from bayescout.search.neighbourhoods import Neighbourhoods
 
@@ -28,6 +29,7 @@ class Preprocessing:
         self.order = np.array(rules.optional, np.int32)  # the candidates, as the extender's columns have them
         self.assessments: dict[tuple[int, ...], Assessment] = {}
         self.rules = rules
+        self.plan: Plan | None = None  # for the latest search, made to see whether half-tables suit it
 
     def assessment(self, observe: Collection[int]) -> Assessment:
         """The merit of one set: exact or, if it has too many outcomes, a proven interval and an estimate."""

@@ -13,6 +13,6 @@ scorer      pairs of halves, across any of several cuts;  cut_scorer has any set
 
 from bayescout.measures.halves.cut_scorer import CutScorer
 from bayescout.measures.halves.cuts import Branch, Cut, Cutter
-from bayescout.measures.halves.scorer import CALL_WORK, HalfScorer, Pricing, can_halve
+from bayescout.measures.halves.scorer import CALL_WORK, Estimator, HalfScorer, can_halve
 
-__all__ = ["CALL_WORK", "Branch", "Cut", "CutScorer", "Cutter", "HalfScorer", "Pricing", "can_halve"]
+__all__ = ["CALL_WORK", "Branch", "Cut", "CutScorer", "Cutter", "Estimator", "HalfScorer", "can_halve"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescout.measures.halves.cuts import Cutter
-from bayescout.measures.halves.scorer import HalfScorer, Pricing, can_halve
+from bayescout.measures.halves.scorer import Estimator, HalfScorer, can_halve
 from bayescout.measures.scorer import Scorer
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.errors import TooLarge
@@ -32,11 +32,11 @@ class CutScorer:
 
     def __init__(self, scorer: Scorer, left: Iterable[int]) -> None:
         self._scorer = scorer
-        self._pricing = None
+        self._estimator = None
         if can_halve(scorer):
-            self._pricing = Pricing(scorer)
+            self._estimator = Estimator(scorer)
             self._cut = Cutter(scorer).cut(left)
-            self._effort = self._pricing.effort(self._cut)
+            self._effort = self._estimator.effort(self._cut)
             self._is_left = np.zeros(len(scorer.measure.graph.sizes) + 1, bool)
             self._is_left[list(self._cut.left)] = True
 
@@ -59,26 +59,26 @@ class CutScorer:
 
     def error(self, sets: Ints) -> float:
         """The most by which one of their `merits` can differ from the scorer's."""
-        if self._pricing is None:
+        if self._estimator is None:
             return 0.0
-        return self._pricing.error(self._cut, self._scorer.outcomes(sets).max(initial=1))
+        return self._estimator.error(self._cut, self._scorer.outcomes(sets).max(initial=1))
 
     @cached_property
     def _half_scorer(self) -> HalfScorer | None:
         """None if its program would pass the memory limit."""
-        assert self._pricing
+        assert self._estimator
         try:
-            return HalfScorer(self._pricing, [self._cut])
+            return HalfScorer(self._estimator, [self._cut])
         except TooLarge:
             return None
 
     def _plan(self, sets: Ints) -> _Plan:
         scorer = self._scorer
-        pricing = self._pricing
+        estimator = self._estimator
         outcomes = float(scorer.outcomes(sets).sum())
         ordinary = _Plan(work=outcomes * scorer.work)
         sorting = SORTING_WORK * len(sets)
-        if pricing is None or len(sets) < 2 or sorting + pricing.work(self._effort, 0, outcomes) >= ordinary.work:
+        if estimator is None or len(sets) < 2 or sorting + estimator.work(self._effort, 0, outcomes) >= ordinary.work:
             return ordinary
         is_left = self._is_left[sets]
         sides = _distinct(np.where(is_left, sets, -1)), _distinct(np.where(is_left, -1, sets))
@@ -86,10 +86,10 @@ class CutScorer:
         rows = left_rows + right_rows
         lefts, rights = (len(side.halves) for side in sides)
         waste = min(lefts * rights / len(sets), 1 + WIDTH * rights / right_rows)  # sparse pairs leave lanes idle
-        work = sorting + pricing.work(self._effort, rows, outcomes * waste)
+        work = sorting + estimator.work(self._effort, rows, outcomes * waste)
         if work >= ordinary.work:
             return ordinary
-        return _Plan(work=work, sides=sides, fits=rows * self._effort.row_size <= pricing.most_numbers)
+        return _Plan(work=work, sides=sides, fits=rows * self._effort.row_size <= estimator.most_numbers)
 
 
 def _distinct(halves: Ints) -> _Side:

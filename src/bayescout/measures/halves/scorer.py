@@ -29,7 +29,7 @@ def can_halve(scorer: Scorer) -> TypeGuard[ProgramScorer]:
     return isinstance(scorer, ProgramScorer) and has_form(scorer.measure)
 
 
-class Pricing:
+class Estimator:
     """The work, memory and rounding of scoring from halves, known without compiling anything."""
 
     def __init__(self, scorer: ProgramScorer) -> None:
@@ -73,27 +73,27 @@ class Pricing:
 class HalfScorer:
     """For halves across any of the `cuts`, as rows of a matrix. A left half holds only variables on the left.
 
-    Its merits are the scorer's to within `Pricing.error`, which is more than the scorer's own rounding. So they can
+    Its merits are the scorer's to within `Estimator.error`, which is more than the scorer's own rounding. So they can
     rule sets out, but cannot settle ties. It raises `TooLarge` if it would pass the memory limit.
     """
 
-    def __init__(self, pricing: Pricing, cuts: Iterable[Cut]) -> None:
-        self._pricing = pricing
-        boundaries = (variable for cut in cuts for variable in pricing.form(cut).observed(cut))
-        self._tabulator = Tabulator(pricing.scorer, pricing.usual_form.columns, boundaries)
+    def __init__(self, estimator: Estimator, cuts: Iterable[Cut]) -> None:
+        self._estimator = estimator
+        boundaries = (variable for cut in cuts for variable in estimator.form(cut).observed(cut))
+        self._tabulator = Tabulator(estimator.scorer, estimator.usual_form.columns, boundaries)
 
     def all_pairs(self, cut: Cut, left: Ints, right: Ints) -> tuple[Floats, float]:
         """The merit of each union, with a row for each left half and a column for each right one; and their error."""
-        pricing = self._pricing
-        left_outcomes = pricing.scorer.outcomes(left)
-        right_outcomes = pricing.scorer.outcomes(right)
-        if (left_outcomes.sum() + right_outcomes.sum()) * pricing.effort(cut).row_size > pricing.most_numbers:
+        estimator = self._estimator
+        left_outcomes = estimator.scorer.outcomes(left)
+        right_outcomes = estimator.scorer.outcomes(right)
+        if (left_outcomes.sum() + right_outcomes.sum()) * estimator.effort(cut).row_size > estimator.most_numbers:
             raise TooLarge("The tables of these halves would pass the memory limit.")
         products, left_offsets, right_offsets = self._factored(cut, left, right)
         merits = all_pairs(products)
         merits += np.reshape(left_offsets, (-1, 1))
         merits += right_offsets
-        return merits, pricing.error(cut, left_outcomes.max() * right_outcomes.max())
+        return merits, estimator.error(cut, left_outcomes.max() * right_outcomes.max())
 
     def some_pairs(self, cut: Cut, left: Ints, right: Ints, left_rows: Ints, right_rows: Ints) -> Floats:
         """The same at these rows and columns only."""
@@ -104,4 +104,4 @@ class HalfScorer:
         return merits
 
     def _factored(self, cut: Cut, left: Ints, right: Ints) -> Factored:
-        return self._pricing.form(cut).factored(self._tabulator, cut, left, right)
+        return self._estimator.form(cut).factored(self._tabulator, cut, left, right)

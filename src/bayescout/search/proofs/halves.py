@@ -4,16 +4,14 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from bayescout.measures import UNIT_WORK, as_sets, members
-from bayescout.measures.halves import CALL_WORK, Cutter, HalfScorer, Pricing, can_halve
+from bayescout.measures.halves import CALL_WORK, Cutter, Estimator, HalfScorer, can_halve
 from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.workers import Workers
-from bayescout.search.blocks import Division, Planner
+from bayescout.search.blocks import Division, Plan, Planner
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.effort import allowed_share, count_sets, exhaustive_work
 from bayescout.search.proofs import Proof
@@ -27,15 +25,6 @@ MOST_SAVING = 40  # half-tables seldom divide the work by more
 LEAST_UNIT = UNIT_WORK / 5  # less is not worth handing to another worker
 
 
-class _Plan(NamedTuple):
-    divisions: list[Division]
-    shapes: list[tuple[int, int]]  # of each block's rectangles
-    halves: HalfScorer | None
-
-
-_plans: WeakKeyDictionary[SearchState, _Plan] = WeakKeyDictionary()  # from `suits`, until the proof begins
-
-
 class Halves(Proof):
     """Its progress is the number of rectangles that are done. A checkpoint also holds the plan that numbers them."""
 
@@ -46,16 +35,19 @@ class Halves(Proof):
     @staticmethod
     def suits(search: SearchState) -> bool:
         """If this is less work than the tree of sets, and is quick unless that would be gone through whole."""
-        with suppress(TooLarge):
-            plan = _worthwhile_plan(search, math.inf if Exhaustive.suits(search) else QUICK_WORK)
-            if plan:
-                _plans[search] = plan
-        return search in _plans
+        preprocessing = search.preprocessing
+        try:
+            preprocessing.plan = _worthwhile_plan(search, math.inf if Exhaustive.suits(search) else QUICK_WORK)
+        except TooLarge:
+            preprocessing.plan = None
+        return preprocessing.plan is not None
 
     def __init__(self, search: SearchState, saved: Arrays | None) -> None:
         rules = search.objective.rules
+        plan = search.preprocessing.plan if saved is None else _saved_plan(search, saved)
+        assert plan
         self._search = search
-        self._plan = _plans.pop(search) if saved is None else _saved_plan(search, saved)
+        self._plan = plan
         self._blocks = [block for division in self._plan.divisions for block in division.blocks(rules)]
         self._done = 0 if saved is None else int(saved["done"])
         self._is_complete = False
@@ -94,15 +86,15 @@ class Halves(Proof):
                     yield Rectangle(block=block, rows=rows, columns=columns, cutoff=self._search.best.cutoff)
 
 
-def _worthwhile_plan(search: SearchState, most_work: float) -> _Plan | None:
+def _worthwhile_plan(search: SearchState, most_work: float) -> Plan | None:
     """None as soon as its work passes this, or that of the tree of sets."""
     scorer = search.objective.scorer
     rules = search.objective.rules
     one_by_one = exhaustive_work(scorer, rules, None)
     if not (can_halve(scorer) and rules.room > 1 and LEAST_WORK < one_by_one < MOST_SAVING * most_work):
         return None
-    pricing = Pricing(scorer)
-    planner = Planner(pricing, rules)
+    estimator = Estimator(scorer)
+    planner = Planner(estimator, rules)
     share = allowed_share(rules)
     divisions = []
     work = 0.0
@@ -117,10 +109,10 @@ def _worthwhile_plan(search: SearchState, most_work: float) -> _Plan | None:
     unit = min(max(work / (16 * search.workers.count), LEAST_UNIT), UNIT_WORK)
     blocks = (block for division in divisions for block in division.blocks(rules))
     shapes = [planner.shape(block, unit) for block in blocks]
-    return _Plan(divisions, shapes, HalfScorer(pricing, (division.cut for division in divisions if division.cut)))
+    return Plan(divisions, shapes, HalfScorer(estimator, (division.cut for division in divisions if division.cut)))
 
 
-def _saved_plan(search: SearchState, saved: Arrays) -> _Plan:
+def _saved_plan(search: SearchState, saved: Arrays) -> Plan:
     scorer = search.objective.scorer
     assert can_halve(scorer)
     cutter = Cutter(scorer)
@@ -130,8 +122,8 @@ def _saved_plan(search: SearchState, saved: Arrays) -> _Plan:
     ]
     halves = None
     with suppress(TooLarge):  # the memory limit may be lower now
-        halves = HalfScorer(Pricing(scorer), (division.cut for division in divisions if division.cut))
-    return _Plan(divisions, saved["shapes"].tolist(), halves)
+        halves = HalfScorer(Estimator(scorer), (division.cut for division in divisions if division.cut))
+    return Plan(divisions, saved["shapes"].tolist(), halves)
 
 
 def _runs(total: int, length: int) -> Iterator[range]:
