@@ -47,7 +47,9 @@ class Lines:
 
     def starts(self, merits: Floats) -> Floats:
         """Each line's height where b is 0, by line, set and candidate; from merits by set, candidate and term."""
-        return np.asarray(np.einsum("lt,sct->lsc", self._weights, merits) + self._intercepts[:, None, None])
+        starts = np.einsum("lt,sct->lsc", self._weights, merits)
+        starts += self._intercepts[:, None, None]
+        return np.asarray(starts)
 
 
 class _Columns:

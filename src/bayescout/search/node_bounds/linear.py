@@ -25,9 +25,13 @@ def under_lines(
     """
     knapsack = Knapsack(objective.rules, order, sets, first, room)
     if objective.rewards is None:
-        later = slopes[:, None, None] * knapsack.most(increments)
+        most = knapsack.most(increments)
+        later = (slope * most for slope in slopes)
     else:
         profits = objective.profits[order]
         starts = starts + (objective.profits[sets].sum(axis=1)[:, None] + profits)
-        later = np.array([knapsack.most(slope * increments + profits) for slope in slopes])
-    return ChildBounds(alone=starts.min(axis=0), with_later=(starts + later).min(axis=0))
+        later = (knapsack.most(slope * increments + profits) for slope in slopes)
+    with_later = np.full(increments.shape, np.inf)
+    for start, added in zip(starts, later):  # a line at a time, since they may be dozens
+        np.minimum(with_later, start + added, out=with_later)
+    return ChildBounds(alone=starts.min(axis=0), with_later=with_later)
