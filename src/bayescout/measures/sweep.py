@@ -193,8 +193,9 @@ def _sweep(
             for column in range(first_column, len(merits)):
                 store(merits, column, load(merits, column) / chance)
         for lane in range(lanes):
-            for column in range(first_column, len(merits)):
-                out[scratch.out_row[lane], column] += merits[column, lane]
+            totals = out[scratch.out_row[lane]]
+            for column in range(np.uint64(first_column), np.uint64(len(merits))):
+                totals[column] += merits[column, lane]
 
     for lane in range(WIDTH):
         for position in range(positions):
