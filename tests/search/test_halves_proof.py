@@ -87,6 +87,14 @@ def test_amounts_over_twenty_orders_of_magnitude(monkeypatch, eager, lapses):
     assert eager
 
 
+def test_each_point_of_a_curve_has_its_own_plan(monkeypatch, eager):
+    monkeypatch.setattr(Heuristics, "greedy", lambda self: None)
+    study = bs.Study(basin(9, 1), **SITES, size=5)
+    found = [point.observe for point in study.curve(method="exhaustive")]
+    assert eager
+    assert found[-5:] == [next(iter(by_the_tree(monkeypatch, study, size=size))) for size in range(1, 6)]
+
+
 def test_each_set_is_met_once(eager):
     study = bs.Study(basin(9, 1), **SITES, require=["S2a"])
     found = study.select(5, method="exhaustive", top=1000)
