@@ -153,9 +153,10 @@ def test_the_memory_stays_within_the_limit():
 
 def test_speed_ups_give_way():
     measure, candidates = limited_measure()
-    assert extender_for(ProgramScorer(measure, candidates), candidates, candidates) is None
+    scorer = ProgramScorer(measure, candidates)
+    assert extender_for(scorer, candidates, candidates) is None
     with pytest.raises(bs.TooLarge):
-        ChainRule(measure, candidates, (), 2)
+        ChainRule(scorer, candidates, (), 2)
 
 
 def test_a_cancelled_run_stops_between_slices(monkeypatch):
