@@ -13,7 +13,7 @@ from exact_money import random_money_study
 import bayescout as bs
 from bayescout.examples import basin
 from bayescout.measures import Probe, ProgramScorer, members
-from bayescout.measures.halves import HalfScorer, Pricing
+from bayescout.measures.halves import Estimator, HalfScorer
 from bayescout.search.heuristics import Heuristics
 from bayescout.search.proofs.halves import Halves
 from bayescout.search.screening import Screen
@@ -28,7 +28,7 @@ def eager(monkeypatch):
     for name in ("proofs.halves.LEAST_WORK", "proofs.halves.LEAST_UNIT", "blocks.CALL_WORK"):
         monkeypatch.setattr(f"bayescout.search.{name}", 0)
     monkeypatch.setattr("bayescout.search.proofs.halves.allowed_share", lambda rules: np.inf)
-    monkeypatch.setattr(Pricing, "work", lambda self, effort, rows, outcomes: outcomes)
+    monkeypatch.setattr(Estimator, "work", lambda self, effort, rows, outcomes: outcomes)
     cuts = []
     all_pairs = HalfScorer.all_pairs
     monkeypatch.setattr(HalfScorer, "all_pairs", lambda *given: cuts.append(given[1]) or all_pairs(*given))
@@ -85,6 +85,14 @@ def test_amounts_over_twenty_orders_of_magnitude(monkeypatch, eager, lapses):
         study = bs.Study(network, **keywords)
         assert list(answers(study.select(method="exhaustive", top=3))) == list(by_the_tree(monkeypatch, study, top=3))
     assert eager
+
+
+def test_each_point_of_a_curve_has_its_own_plan(monkeypatch, eager):
+    monkeypatch.setattr(Heuristics, "greedy", lambda self: None)
+    study = bs.Study(basin(9, 1), **SITES, size=5)
+    found = [point.observe for point in study.curve(method="exhaustive")]
+    assert eager
+    assert found[-5:] == [next(iter(by_the_tree(monkeypatch, study, size=size))) for size in range(1, 6)]
 
 
 def test_each_set_is_met_once(eager):
