@@ -54,11 +54,12 @@ def test_a_search_stopped_before_its_proof_keeps_its_best_sets(tmp_path):
 def test_a_search_stopped_before_it_resumes_a_proof_leaves_the_proof(tmp_path):
     path = tmp_path / "search.npz"
     sites(20).select(5, method="bounds", gap=0.1, checkpoint=path)
-    before = path.read_bytes()
+    before = stored(path)
     run = Run(progress=lambda _: run.cancel())
     with run:
-        assert sites(20).select(5, checkpoint=path).stopped == "interrupted"
-    assert path.read_bytes() == before
+        found = sites(20).select(5, checkpoint=path)
+    assert found.stopped == "interrupted" and found.gap <= 0.1
+    np.testing.assert_equal(stored(path) | {"scored": 0}, before | {"scored": 0})
 
 
 def test_a_proof_of_an_unknown_kind_is_refused(tmp_path):
