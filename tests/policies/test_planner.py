@@ -8,7 +8,7 @@ import pytest
 
 import bayescout as bs
 from bayescout.examples import basin
-from bayescout.policies import appraise, plan, planner
+from bayescout.policies import appraise, approximation, plan, planner
 from bayescout.policies.lookahead import LookAhead
 from bayescout.runtime.errors import Cancelled, OutOfTime
 from bayescout.runtime.run import Run, current_run, stop_if_due
@@ -122,7 +122,7 @@ def test_the_time_limit_gives_what_there_is():
 
 
 def test_with_nothing_to_answer_with_the_stop_is_raised(monkeypatch):
-    monkeypatch.setattr(planner, "GRACE", 0)
+    monkeypatch.setattr(approximation, "GRACE", 0)
     with pytest.raises(OutOfTime):
         planned(Run(0), wells(3))
     run = Run()

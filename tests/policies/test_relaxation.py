@@ -1,5 +1,7 @@
 """Every bound that a policy can print, against the value of the best policy found by brute force."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from brute import seeds
@@ -8,8 +10,8 @@ from hypothesis import given, settings
 
 import bayescout as bs
 from bayescout.examples import basin
-from bayescout.policies import appraise, race, relaxation
-from bayescout.policies.guide import UNKNOWN
+from bayescout.policies import appraise, approximation, race, relaxation
+from bayescout.policies.guide import UNKNOWN, can_be_guided
 from bayescout.policies.lookahead import LookAhead
 from bayescout.policies.race import searches
 from bayescout.study.calls.policies import game_for
@@ -68,7 +70,8 @@ def test_without_limits_or_a_discount_the_search_ends_at_the_best_value(aim, see
     if relaxation.perfect_information(game) > 0:
         search = best_search(game)
         assert search.is_solved and search.bound == pytest.approx(best, abs=1e-8)
-        if guide := search.guide():
+        if can_be_guided(game):
+            guide = search.guide()
             assert appraise(game, LookAhead(game, guide=guide), 1000, 0).merit(game) == pytest.approx(best, abs=1e-8)
 
 
@@ -100,7 +103,7 @@ def test_rules_that_link_many_candidates_are_loosened():
     assert len(loose.results) == relaxation.MOST_TIED - 1 and not loose.rules.groups
     assert loose.rules.cost_of(game.column) == pytest.approx(20)
     search = best_search(game)
-    assert search.bound >= study.policy().net and search.guide() is None
+    assert search.bound >= study.policy().net and not can_be_guided(game)
 
 
 @pytest.mark.parametrize(
@@ -132,12 +135,77 @@ def test_a_search_that_runs_short_still_bounds_and_guides(work, memory_limit):
     assert 0.9 * best < found.merit(game) <= best
 
 
-def test_a_search_that_has_stalled_leaves_the_rest_of_its_work(monkeypatch):
+def test_taking_a_guide_does_not_disturb_the_search():
+    game = game_of(wells(14, discount=0.95))
+    alone = [search.bound for search in searches(game, 3e8)]
+    assert [search.guide() and search.bound for search in searches(game, 3e8)] == alone
+
+
+@pytest.fixture
+def works(monkeypatch):
+    """That of each search of the planner, after each of its rounds."""
+    done = []
+
+    def watched(*arguments):
+        for search in searches(*arguments):
+            done.append(search.work)
+            yield search
+
+    monkeypatch.setattr(approximation, "searches", watched)
+    monkeypatch.setattr(approximation, "USUAL_SECONDS", 1)
+    return done
+
+
+@pytest.mark.parametrize(("setting", "lax"), [("ENOUGH_GAP", 0.5), ("LEAST_CLOSING", 0.9)])
+def test_the_search_ends_when_the_gap_is_small_or_is_not_closing(monkeypatch, works, setting, lax):
+    study = wells(22, discount=0.99)
+    steady = study.policy(method="look-ahead", time_limit=None)
+    steady_work = max(works)
+    works.clear()
+    monkeypatch.setattr(approximation, setting, lax)
+    early = study.policy(method="look-ahead", time_limit=None)
+    assert max(works) < steady_work / 4 and early.bound > steady.bound
+
+
+def test_a_search_that_does_no_better_than_perfect_information_gives_up(monkeypatch):
     game = game_of(wells(20, discount=0.99))
-    *_, steady = searches(game, 3e9)
-    monkeypatch.setattr(race, "STALL", 0.5)
-    *_, stalled = searches(game, 3e9)
-    assert stalled.work < steady.work / 4 and stalled.bound > steady.bound
+    *_, steady = searches(game, 1e9)
+    monkeypatch.setattr("bayescout.policies.expansion.NO_BETTER", 0)
+    *_, futile = searches(game, 1e9)
+    assert futile.work < 2 * race.PROBATION_SHARE * 1e9 < steady.work
+
+
+def test_a_consultation_searches_only_for_a_guide_and_briefly(works):
+    wells(25, size=12).consult(time_limit=None).skip()
+    assert not works
+    wells(25).consult(time_limit=None).skip()
+    assert 0 < max(works) < 0.05 * approximation.WORK_PER_SECOND
+
+
+def test_a_search_that_is_interrupted_leaves_the_rule_that_it_had_found(monkeypatch):
+    def interrupted(*arguments):
+        for search in searches(*arguments):
+            yield search
+            if search.work > 3e9:
+                raise KeyboardInterrupt
+
+    study = wells(25, discount=0.99)
+    monkeypatch.setattr(approximation, "searches", interrupted)
+    found = study.policy()
+    assert (found.method, found.stopped) == ("look-ahead", "interrupted") and found.over_greedy > 0
+
+
+def test_a_guided_policy_advises_the_same_when_it_is_saved_and_loaded(tmp_path, works):
+    found = wells(11, discount=0.95).policy(method="look-ahead", time_limit=None)
+    found.save(tmp_path / "policy.json")
+    loaded = bs.load_policy(tmp_path / "policy.json")
+    for results in np.random.default_rng(0).choice(["dry", "oil"], (20, 11), p=[0.3, 0.7]):
+        findings = {}
+        with suppress(bs.ImpossibleEvidence):
+            while site := found.next(findings):
+                assert loaded.next(findings) == site
+                findings[site] = str(results[len(findings)])
+            assert loaded.next(findings) is None
 
 
 def test_with_no_room_for_a_search_the_bound_is_that_from_perfect_information(monkeypatch):

@@ -19,6 +19,8 @@ from bayescout.policies.game import STOP, Game, OnProgress, uncounted
 from bayescout.policies.guide import Guide, indices_of
 from bayescout.policies.items import Items, View
 from bayescout.policies.moves import (
+    Moves,
+    Nodes,
     Results,
     add_moves,
     back_up,
@@ -34,6 +36,7 @@ from bayescout.runtime.run import stop_if_due
 
 GROWTH = 0.5  # of the number of expanded parts, in one round
 LEAST_GROWTH = 0.02
+NO_BETTER = 0.999  # a share of the bound from perfect information
 CAUTION = 0.5  # the share of its bound that a guide expects from a part that was never expanded
 
 ITEM_WORK = 400  # for each item of a part that gets its moves
@@ -42,7 +45,7 @@ WORD_WORK = 30  # and besides, for each open item and each word of its row
 CHILD_WORK = 150  # for each part that a result leaves, in each round
 MULTIPLIER_WORK = 20  # and besides, for each multiplier
 WORK_PER_BYTE = 50  # no search takes up memory faster
-PART_BYTES = 400  # beside its row and its gains, with its share of the moves
+PART_BYTES = 450  # beside its row and its gains, with its share of the moves
 MOST_BYTES = 2e10  # so that 32 bits can number all
 PARTS_AT_ONCE = 20_000
 
@@ -54,11 +57,22 @@ class _Exhausted(Exception):
 class Expansion:
     """It takes about so much work, and keeps to the memory limit. `items` are those of the `loosened` game."""
 
-    def __init__(self, game: Game, items: Items, order: Ints, work: float, on_progress: OnProgress = uncounted) -> None:
+    def __init__(
+        self,
+        game: Game,
+        items: Items,
+        order: Ints,
+        work: float,
+        *,
+        probation: float = math.inf,
+        on_progress: OnProgress = uncounted,
+    ) -> None:
+        """`probation` is the work after which it gives up, if its bound is no better than perfect information's."""
         self._game = game
         self._items = items
         self._order = order  # of telling
         self._most_work = work
+        self._probation = probation
         self.work = 0.0  # so far
         self._on_progress = on_progress
         self._most_gain = perfect_information(game)
@@ -67,7 +81,8 @@ class Expansion:
         words = len(items.masks.start)
         multipliers = len(self._charges.allowances)
         memory = min(game.measure.memory_limit, work / WORK_PER_BYTE, MOST_BYTES)
-        room = int(memory / (8 * words + 8 * multipliers + PART_BYTES)) + 2 * len(game.sizes)
+        bytes_each = PART_BYTES + 2 * 8 * (words + multipliers)  # a guide copies rows and gains
+        room = int(memory / bytes_each) + 2 * len(game.sizes)
         self._parts = room_for_parts(room, words)
         self._nodes = room_for_nodes(room, multipliers)
         self._moves = room_for_moves(room)
@@ -103,21 +118,20 @@ class Expansion:
                 self.is_solved = bool(is_solved.all())
                 focus = int(np.where(is_solved, np.inf, bounds).argmin())
 
-    def guide(self) -> Guide | None:
-        """The best moves found, if the game that was searched is the game itself. This ends the search.
+    def guide(self) -> Guide:
+        """The best moves found so far, in a game that `can_be_guided`.
 
         The search lowers the best bounds until they tie, so those are no guide. Caution favours what has been tried.
         """
-        if not self._is_faithful():
-            return None
-        gains = self._nodes.gain[: len(self._upwards)]
+        gains = CAUTION * self._nodes.gain[: len(self._upwards)]
         is_known = gains[:, 0] == 0
         is_known[self._expanded] = True
         known = np.flatnonzero(is_known)
-        gains *= CAUTION
-        self._back_up(self._expanded, focus=0)
+        nodes = self._nodes._replace(gain=gains)
+        moves = self._moves._replace(worth=np.zeros(self._moves.filled[0]))
+        self._back_up(self._expanded, nodes, moves, focus=0)
         columns = np.full(len(known), STOP, np.int32)
-        fill_best_items(known, self._nodes, self._moves, self._rounding, columns)
+        fill_best_items(known, nodes, moves, self._rounding, columns)
         return Guide(
             first_cell=self._game.first_cell,
             masks=self._items.masks,
@@ -126,15 +140,6 @@ class Expansion:
             indices=indices_of(gains[known], self._charges.by_candidate[0]),
         )
 
-    def _is_faithful(self) -> bool:
-        """Parts know nothing of limits, of the delay to other parts' decisions, or of costs that break ties."""
-        game = self._game
-        rules = game.rules
-        loose = self._items.game
-        has_all_rules = loose.rules.groups == rules.groups and loose.results == game.results and not rules.required
-        is_unlimited = game.longest == len(game.sizes) and rules.cost_of(rules.candidates) <= rules.limits.budget
-        return game.in_money and has_all_rules and is_unlimited and (game.discount == 1 or not game.measure.terms)
-
     def _complete(self, focus: int) -> None:
         """Give moves to the new parts, and to those that these leave, and then find all gains."""
         done = len(self._upwards)
@@ -142,7 +147,8 @@ class Expansion:
             self._give_moves(np.arange(done, count), expand=False)
             done = count
         upwards = np.argsort(self._open_items[:done], kind="stable")
-        self._back_up(upwards, focus)
+        self._back_up(upwards, self._nodes, self._moves, focus)
+        self.work += self._filled()[-1] * (CHILD_WORK + MULTIPLIER_WORK * len(self._charges.allowances))
         self._upwards, self._expanded = upwards, upwards[self._is_expanded[upwards]]
 
     def _give_moves(self, numbers: Ints, expand: bool) -> None:
@@ -166,9 +172,12 @@ class Expansion:
             self._nodes.end_move[unit] = 0
             results = results._replace(parts=unit[results.parts])
             has_room = add_moves(results, items.masks, self._parts, self._nodes, self._moves, scratch)
-            if not has_room or self.work > self._most_work:
+            if not has_room or self.work > self._most_work or self._is_futile():
                 raise _Exhausted
             self._on_progress(len(unit))
+
+    def _is_futile(self) -> bool:
+        return self.rounds_done > 0 and self.work > self._probation and self.bound > NO_BETTER * self._most_gain
 
     def _results(self, view: View, expands: Bools, told: Ints) -> Results:
         """Of the moves of the parts in view: each observation where one `expands`, and elsewhere the item `told`."""
@@ -191,11 +200,10 @@ class Expansion:
             profits[observed] += chances[observed] * (game.cell_rewards[cells[observed]] - paid)
         return Results(parts=parts, items=items.owner[cells], cells=cells, chances=chances, profits=profits)
 
-    def _back_up(self, numbers: Ints, focus: int) -> None:
-        multipliers = len(self._charges.allowances)
+    def _back_up(self, numbers: Ints, nodes: Nodes, moves: Moves, focus: int) -> None:
+        curves = np.empty((2, len(self._charges.allowances)))
         for unit in _units(numbers, PARTS_AT_ONCE):
-            back_up(unit, self._nodes, self._moves, self._charges, focus, np.empty((2, multipliers)))
-        self.work += self._filled()[-1] * (CHILD_WORK + MULTIPLIER_WORK * multipliers)
+            back_up(unit, nodes, moves, self._charges, focus, curves)
 
     def _bounds(self) -> Floats:
         """One from each multiplier, by Lagrange's relaxation."""

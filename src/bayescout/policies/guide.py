@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescout.model.arrays import Floats, Ints
-from bayescout.policies.game import STOP
+from bayescout.policies.game import STOP, Game
 from bayescout.policies.parts import NO_PART, Bits, Masks, Parts, number_of, settle, take_part
+from bayescout.policies.relaxation import loosened
 from bayescout.runtime.jit import kernel
 
 UNKNOWN = -2  # in place of a choice
@@ -23,6 +24,15 @@ class Guide(NamedTuple):
         choices = np.empty(len(cases), np.int64)
         _choose(self, np.ascontiguousarray(cases, np.int32), choices, np.empty((2, len(self.masks.start)), np.uint64))
         return choices
+
+
+def can_be_guided(game: Game) -> bool:
+    """Parts know nothing of limits, of the delay to other parts' decisions, or of costs that break ties."""
+    rules = game.rules
+    loose = loosened(game)
+    has_all_rules = loose.rules.groups == rules.groups and loose.results == game.results and not rules.required
+    is_unlimited = game.longest == len(game.sizes) and rules.cost_of(rules.candidates) <= rules.limits.budget
+    return game.in_money and has_all_rules and is_unlimited and (game.discount == 1 or not game.measure.terms)
 
 
 def indices_of(gains: Floats, multipliers: Floats) -> Floats:

@@ -12,9 +12,8 @@ from bayescout.policies.relaxation import loosened
 SETUP_SHARE = 0.1  # of the work, at most: for the masks, and again for the orders
 TRIALS = 12
 TRIAL_SHARE = 0.012  # of the work, for each
+PROBATION_SHARE = 0.06  # of the work, for the winner to do better than perfect information
 FEWEST_ROUNDS = 5  # for a trial to show anything
-PATIENCE = 4  # a search has stalled when so many times the work lowers its bound by less than the share STALL
-STALL = 2e-4
 
 
 def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> Iterator[Expansion]:
@@ -24,7 +23,7 @@ def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> It
         return
     trials = []
     for order in islice(telling_orders(items, SETUP_SHARE * work), TRIALS):
-        trial = Expansion(game, items, order, TRIAL_SHARE * work, on_progress)
+        trial = Expansion(game, items, order, TRIAL_SHARE * work, on_progress=on_progress)
         yield from trial.rounds()
         if trial.is_solved:
             return
@@ -32,11 +31,7 @@ def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> It
         if trial.rounds_done < FEWEST_ROUNDS:
             break
 
-    last_bound, order = min(trials, key=lambda trial: trial[0])
-    last_work = TRIAL_SHARE * work  # by which the bound had last fallen
-    for search in Expansion(game, items, order, (1 - len(trials) * TRIAL_SHARE) * work, on_progress).rounds():
-        yield search
-        if search.bound < (1 - STALL) * last_bound:
-            last_bound, last_work = search.bound, search.work
-        elif search.work > PATIENCE * last_work:
-            return
+    _, order = min(trials, key=lambda trial: trial[0])
+    work_left = (1 - len(trials) * TRIAL_SHARE) * work
+    winner = Expansion(game, items, order, work_left, probation=PROBATION_SHARE * work, on_progress=on_progress)
+    yield from winner.rounds()

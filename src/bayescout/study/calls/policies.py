@@ -39,11 +39,11 @@ def game_for(question: Question, rules: Rules, discount: float | None, ordered: 
     return game
 
 
-def best_policy(sets: SetCalls, game: Game, method: str = "auto", seed: int = 0) -> Policy:
+def best_policy(sets: SetCalls, game: Game, method: str = "auto", seed: int = 0, wants_bound: bool = True) -> Policy:
     if method not in METHODS:
         raise BayescoutError(f"There is no method {method!r} for a policy. {suggestion(method, METHODS)}")
     with sets.question.naming_conflicts():
-        found = plan(game, method, whole(seed, "seed"))
+        found = plan(game, method, whole(seed, "seed"), wants_bound)
     with current_run().overtime():
         value = _valued(sets.question, game, found.choose, found.appraisal)
     bound = merit(value) if found.optimal else found.bound
@@ -63,9 +63,9 @@ def best_policy(sets: SetCalls, game: Game, method: str = "auto", seed: int = 0)
 
 
 def replanned(sets: SetCalls, time_limit: float | None, game: Game, run: Run | None) -> Policy:
-    """The best policy from some point of a consultation, which has a time limit for each plan."""
+    """The best policy from some point of a consultation, which has a time limit for each plan and shows no bound."""
     with run_of(run, time_limit):
-        return best_policy(sets, game)
+        return best_policy(sets, game, wants_bound=False)
 
 
 def value_of_rule(question: Question, rule: Any, discount: float | None, seed: int) -> PolicyValue:
