@@ -19,10 +19,13 @@ from bayescout.policies.race import searches
 from bayescout.runtime.errors import OutOfTime, TooLarge
 from bayescout.runtime.run import Progress, Stop, current_run
 
-SEARCH_SHARE = 0.7  # of the time left, after which the search ends whatever its work
 USUAL_SECONDS = 60  # a look-ahead is planned for the time limit, or for this if there is none
 MOST_SECONDS = 3600  # and never for longer than this
 DEEPEST = 4  # observations that are looked ahead
+
+SEARCH_SHARE = 0.6  # of the work, at most
+GUIDE_SHARE = 1 / 30  # the same, if only a guide is wanted
+TIME_SHARE = 0.8  # of the time left, after which the search ends whatever its work
 
 # When the search has done enough. Shares are of its work.
 ENOUGH_GAP = 0.01
@@ -68,12 +71,12 @@ class Approximation:
         if is_greedy:
             self._search(work / 12)
         elif can_be_guided(self._game):
-            guide = self._search(0.6 * work if wants_bound else work / 30, guides=True)
+            guide = self._search(work * (SEARCH_SHARE if wants_bound else GUIDE_SHARE), guides=True)
             self._look_ahead(work / 5, guide)
-        else:
+        else:  # the rule comes first, so that the search knows the gap
             self._look_ahead(work / 3)
             if wants_bound:
-                self._search(0.6 * work)
+                self._search(work * SEARCH_SHARE)
 
     def answer(self, stopped: Stop | None) -> Planned:
         if stopped == "interrupted" and self._incumbent().method == "none":
@@ -107,7 +110,7 @@ class Approximation:
         best = None
         review_at = FIRST_REVIEW * work
         reviewed_slack = math.inf
-        with suppress(OutOfTime, TooLarge), run.part(SEARCH_SHARE * run.seconds_left):
+        with suppress(OutOfTime, TooLarge), run.part(TIME_SHARE * run.seconds_left):
             for search in searches(self._game, work, self._on_progress):
                 if search.bound < self._incumbent().bound:
                     self._best = self._incumbent()._replace(bound=search.bound)

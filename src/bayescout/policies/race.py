@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 
 from bayescout.policies.dissection import telling_orders
 from bayescout.policies.expansion import Expansion
@@ -30,8 +31,9 @@ def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> It
         trials.append((trial.bound, order))
         if trial.rounds_done < FEWEST_ROUNDS:
             break
+    del trial  # so that its memory is free for the winner
 
-    _, order = min(trials, key=lambda trial: trial[0])
+    _, order = min(trials, key=itemgetter(0))
     work_left = (1 - len(trials) * TRIAL_SHARE) * work
     winner = Expansion(game, items, order, work_left, probation=PROBATION_SHARE * work, on_progress=on_progress)
     yield from winner.rounds()
