@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 
 from bayescout.policies.dissection import telling_orders
 from bayescout.policies.expansion import Expansion
@@ -12,9 +13,8 @@ from bayescout.policies.relaxation import loosened
 SETUP_SHARE = 0.1  # of the work, at most: for the masks, and again for the orders
 TRIALS = 12
 TRIAL_SHARE = 0.012  # of the work, for each
+PROBATION_SHARE = 0.06  # of the work, for the winner to do better than perfect information
 FEWEST_ROUNDS = 5  # for a trial to show anything
-PATIENCE = 4  # a search has stalled when so many times the work lowers its bound by less than the share STALL
-STALL = 2e-4
 
 
 def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> Iterator[Expansion]:
@@ -24,19 +24,16 @@ def searches(game: Game, work: float, on_progress: OnProgress = uncounted) -> It
         return
     trials = []
     for order in islice(telling_orders(items, SETUP_SHARE * work), TRIALS):
-        trial = Expansion(game, items, order, TRIAL_SHARE * work, on_progress)
+        trial = Expansion(game, items, order, TRIAL_SHARE * work, on_progress=on_progress)
         yield from trial.rounds()
         if trial.is_solved:
             return
         trials.append((trial.bound, order))
         if trial.rounds_done < FEWEST_ROUNDS:
             break
+    del trial  # so that its memory is free for the winner
 
-    last_bound, order = min(trials, key=lambda trial: trial[0])
-    last_work = TRIAL_SHARE * work  # by which the bound had last fallen
-    for search in Expansion(game, items, order, (1 - len(trials) * TRIAL_SHARE) * work, on_progress).rounds():
-        yield search
-        if search.bound < (1 - STALL) * last_bound:
-            last_bound, last_work = search.bound, search.work
-        elif search.work > PATIENCE * last_work:
-            return
+    _, order = min(trials, key=itemgetter(0))
+    work_left = (1 - len(trials) * TRIAL_SHARE) * work
+    winner = Expansion(game, items, order, work_left, probation=PROBATION_SHARE * work, on_progress=on_progress)
+    yield from winner.rounds()
