@@ -26,25 +26,24 @@ def cluster(count):
 
 
 def cores(models):
-    heading("A long search on basin72", "method, size", "workers", "one", "two", "ratio")
-    network = bs.load(path_of(models, "basin72"))
-
+    heading("A long search of 72 sites", "method, size", "workers", "one", "two", "ratio")
+    network = basin(72, 105)
     answers = {}
 
-    def search(size, method, **options):
+    def search(size, warm_up, method, **options):
         def best(size):
             return proved_best(bs.Study(network, **question(network, "basin")), size, method=method, **options)
 
-        best(size - 1)  # large enough to reach every worker, which then has its kernels
+        best(warm_up)  # large enough to reach every worker, which then has its kernels
         time, remaining = timed(lambda: best(size))
         assert np.isclose(remaining, answers.setdefault(size, remaining))
         return time
 
-    for method, size in (("exhaustive", 4), ("bounds", 8)):
-        threads, workers = [search(size, method, workers=count) for count in (1, 2)], []
+    for method, size, warm_up in (("exhaustive", 5, 4), ("bounds", 12, 9)):
+        threads, workers = [search(size, warm_up, method, workers=count) for count in (1, 2)], []
         for count in (1, 2):
             with cluster(count) as started, Client(started) as client:
-                workers.append(search(size, method, client=client))
+                workers.append(search(size, warm_up, method, client=client))
         for name, (one, two) in (("threads", threads), ("Dask", workers)):
             row(f"{method}, {size}", name, duration(one), duration(two), one / two)
 
@@ -52,18 +51,18 @@ def cores(models):
 def overhead(models):
     """One process hands out all the units, so its share of the work limits the number of workers."""
     columns = "units", "work a unit", "the work of handing it out", "workers kept busy (an estimate)"
-    heading("An exhaustive search of size 4 on basin72, on Dask", *columns)
+    heading("An exhaustive search of size 5 on basin72, on Dask", *columns)
     network = bs.load(path_of(models, "basin72"))
     study = bs.Study(network, **question(network, "basin"))
     with cluster(2) as own, Client(own) as client:
-        study.select(3, method="exhaustive", client=client)
+        study.select(4, method="exhaustive", client=client)
 
         def clocks():
             workers = sum(client.run(time.process_time).values())
             return np.array([own.scheduler.n_tasks, workers, time.process_time()])
 
         before = clocks()
-        proved_best(study, 4, method="exhaustive", client=client)
+        proved_best(study, 5, method="exhaustive", client=client)
         units, work, handing_out = clocks() - before
     row(int(units), duration(work / units), duration(handing_out / units), work / handing_out)
 

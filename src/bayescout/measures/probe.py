@@ -1,8 +1,7 @@
 """One compiled program, and the readings to take from it for each outcome of a set."""
 
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from itertools import pairwise
 
@@ -21,16 +20,14 @@ from bayescout.measures.readings import (
     table_readings,
 )
 from bayescout.measures.sets import NO_WORLDS, count_outcomes, padded_sizes
-from bayescout.measures.sweep import OUTCOME_WORK, Batch, Sweeper, slots_of
+from bayescout.measures.sweep import OUTCOME_WORK, Batch, LaneSweep, Sweeper, slots_of
 from bayescout.measures.terms import Kind, Measure, Term
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.errors import TooLarge, in_bytes
-from bayescout.runtime.lanes import WIDTH, workspace
 from bayescout.trees import Tree
 
 LARGEST_OUTPUT = 2**28  # numbers
 MOST_OUTCOMES = 2**52
-CACHED_CELLS = 2**14  # in lanes: about so many stay in the processor's cache
 
 
 class Probe:
@@ -134,18 +131,10 @@ class Probe:
         for chunk in self._batch(sets, worlds, by_outcome=True).in_chunks(chunk_size(cells, self._memory_limit)):
             yield chunk.owners(), self._run(self._cell_readings, cells, chunk)
 
-    def cells_in_lanes(self, sets: Ints) -> Iterator[tuple[int, Floats]]:
-        """`cells` as (block, cell, lane), a few blocks at a time, after the number of their first outcome.
-
-        Each array is overwritten by the next. The measure must not condition.
-        """
-        cells = self._cell_start[-1]
-        batch = self._batch(sets, NO_WORLDS, by_outcome=True)._replace(stays_in_lanes=True)
-        blocks = min(math.ceil(CACHED_CELLS / cells), math.ceil(batch.end / WIDTH))
-        out = workspace(blocks * cells)
-        for chunk in batch.in_chunks(blocks * WIDTH):
-            self._sweeper.add(self._readings, chunk, out)
-            yield chunk.begin, out.reshape(blocks, cells, WIDTH)[: math.ceil((chunk.end - chunk.begin) / WIDTH)]
+    def in_lanes(self, sets: Ints) -> AbstractContextManager[LaneSweep]:
+        """What a kernel needs to find the `cells` itself. The measure must not condition."""
+        assert isinstance(self._sweeper, Sweeper)
+        return self._sweeper.in_lanes(self._readings, self._batch(sets, NO_WORLDS, by_outcome=True))
 
     @cached_property
     def _cell_readings(self) -> Readings:

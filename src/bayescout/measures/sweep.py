@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from typing import NamedTuple
 
@@ -29,7 +30,7 @@ class Batch(NamedTuple):
     worlds: Ints  # (variable, sample): if there are any, these states are each set's outcomes; -1 is unseen
     by_outcome: bool  # an output row for each outcome from `begin` on, not for each set
     is_conditional: bool  # divide each outcome's merits by its probability
-    stays_in_lanes: bool = False  # take no readings: copy out the workspace's rows for the queries, block after block
+    stays_in_lanes: bool = False  # take no readings: copy out the queries' cells, block after block
 
     def owners(self) -> Ints:
         """The set of each outcome that is wanted."""
@@ -74,6 +75,20 @@ _VARIABLE = 0
 _STATE = 1
 
 
+class LaneSweep(NamedTuple):
+    circuit: Circuit
+    slots: Slots
+    readings: Readings
+    batch: Batch
+    scratch: _Scratch
+
+
+@inlined_kernel
+def cells_in_lanes(sweep: LaneSweep, begin: int, end: int, out: Floats) -> None:
+    """P(cell, outcome) for the outcomes from `begin` up to `end`: a row for each block of outcomes and each cell."""
+    _sweep(sweep.circuit, sweep.slots, sweep.readings, sweep.batch, sweep.scratch, begin, end, out)
+
+
 class Sweeper:
     """A program, with a workspace for each thread that is running it. The readings are multiplied by `weight`."""
 
@@ -100,23 +115,34 @@ class Sweeper:
 
     def add(self, readings: Readings, batch: Batch, out: Floats) -> None:
         """Add the readings of the batch's outcomes to `out`."""
+        with self._scratch(batch, out.shape[1], self._most_terms) as scratch:
+            circuit = self._program.circuit
+            for begin in range(batch.begin, batch.end, self._step):
+                stop_if_due()
+                end = min(begin + self._step, batch.end)
+                while not _sweep(circuit, self._slots, readings, batch, scratch, begin, end, out):
+                    stop_if_due()
+
+    @contextmanager
+    def in_lanes(self, readings: Readings, batch: Batch) -> Iterator[LaneSweep]:
+        """For a kernel that reads the beliefs itself."""
+        with self._scratch(batch, 0, math.inf) as scratch:
+            yield LaneSweep(self._program.circuit, self._slots, readings, batch._replace(stays_in_lanes=True), scratch)
+
+    @contextmanager
+    def _scratch(self, batch: Batch, columns: int, most_terms: float) -> Iterator[_Scratch]:
+        """Its workspace is used again, unless a stop has left it in the middle of a propagation."""
         work, stale = self._workspace()
         positions = batch.sets.shape[1]
-        scratch = _Scratch(
+        yield _Scratch(
             work=work,
             stale=stale,
-            merits=workspace(out.shape[1]),
+            merits=workspace(columns),
             states=np.zeros(positions, np.int64),
             held=np.full((WIDTH, positions, 2), -1),
             out_row=np.zeros(WIDTH, np.int64),
-            most_terms=self._most_terms,
+            most_terms=most_terms,
         )
-        for begin in range(batch.begin, batch.end, self._step):
-            stop_if_due()
-            end = min(begin + self._step, batch.end)
-            first_set = int(batch.outcome_start.searchsorted(begin, "right")) - 1
-            while not _sweep(self._program.circuit, self._slots, readings, batch, scratch, first_set, begin, end, out):
-                stop_if_due()
         self._idle.append((work, stale))
 
     def _workspace(self) -> tuple[Floats, Stale]:
@@ -136,12 +162,11 @@ def _sweep(
     readings: Readings,
     batch: Batch,
     scratch: _Scratch,
-    current_set: int,
     begin: int,
     end: int,
     out: Floats,
 ) -> bool:
-    """out[set] += Σ merit(P(cells, outcome)), over the outcomes from `begin`, which is of `current_set`, up to `end`.
+    """out[set] += Σ merit(P(cells, outcome)), over the outcomes from `begin` up to `end`.
 
     The workspace is left with nothing observed. But False means that a propagation is unfinished, and that the same
     call must be made again. So a limit on terms is only for a call whose outcomes fit the lanes at once.
@@ -151,6 +176,8 @@ def _sweep(
     states = scratch.states
     merits = scratch.merits
     is_sampled = batch.worlds.size > 0
+
+    current_set = int(np.searchsorted(batch.outcome_start, begin + 1)) - 1
 
     # A set's outcomes are in C order, so its members' states are the digits of the outcome's number.
     rest = begin - batch.outcome_start[current_set]
@@ -184,7 +211,7 @@ def _sweep(
         if batch.stays_in_lanes:
             cells = len(readings.rows) - 1
             for cell in range(cells):
-                store(out, (block - batch.begin) // WIDTH * cells + cell, load(scratch.work, readings.rows[cell]))
+                store(out, (block - begin) // WIDTH * cells + cell, load(scratch.work, readings.rows[cell]))
             continue
         take_readings(readings, first_reading, scratch.work, merits)
         first_column = readings.column[first_reading]

@@ -16,7 +16,8 @@ from bayescout.search.objective import Objective
 from bayescout.search.state import SearchState
 
 THREAD_UNITS = UNIT_WORK / 20, 2 * UNIT_WORK  # the least and the most work in one
-CLUSTER_UNITS = UNIT_WORK / 4, 8 * UNIT_WORK
+CLUSTER_UNITS = UNIT_WORK, 20 * UNIT_WORK  # each costs Dask about 15 ms
+FILLING_SHARE = 0.02  # of the work so far
 ACCOUNTS_SHARE = 0.25  # of the memory limit
 
 Answer = TypeVar("Answer")
@@ -39,11 +40,21 @@ class ClusterAppraiser:
         self._market = market
         self._profits = profits
         self._root = market.clusters[1]
+        self._spent = 0.0  # work
         self._bytes_left = ACCOUNTS_SHARE * self._root.measure.memory_limit
 
     @property
     def workers(self) -> int:
         return self._search.workers.count
+
+    @property
+    def shareable_work(self) -> float:
+        """It is a small share of the work so far, since some of it may turn out not to be needed."""
+        return min(FILLING_SHARE * self._spent, self.workers * self._unit_limits[1])
+
+    @property
+    def _unit_limits(self) -> tuple[float, float]:
+        return THREAD_UNITS if self._search.workers.client is None else CLUSTER_UNITS
 
     def ceilings(self, cluster: Cluster) -> Floats:
         return self._most_profits(cluster) + cluster.ceiling(self._market.prices)
@@ -103,7 +114,8 @@ class ClusterAppraiser:
         """As many for each worker, unless they would be too short to pay for sending them."""
         workers = self._search.workers
         work = each * len(sets)
-        shortest, longest = THREAD_UNITS if workers.client is None else CLUSTER_UNITS
+        self._spent += work
+        shortest, longest = self._unit_limits
         count = workers.count * math.ceil(work / workers.count / longest)
         count = max(min(count, int(work / shortest)), 1)
         size = math.ceil(len(sets) / count)

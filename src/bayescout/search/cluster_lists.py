@@ -35,6 +35,10 @@ class Appraiser(Protocol):
     @property
     def workers(self) -> int: ...
 
+    @property
+    def shareable_work(self) -> float:
+        """The least that a batch should have, to keep the workers busy."""
+
     def ceilings(self, cluster: Cluster) -> Floats:
         """By count: no set is worth more."""
 
@@ -111,7 +115,7 @@ class ClusterLists:
         unsolved: list[int] = []  # the halves whose best set is yet to be found
         moved = False
         if pairs.count_down_to(least) or unscored.count_down_to(least):
-            moved = self._advance(count, pairs, least)
+            moved = self._advance(count, pairs, least, floor)
             pairs = self._pairs(count)
         elif frontier.bound >= floor and frontier.bound > -math.inf:
             unsolved = [side for side, half in enumerate(self.halves) if not len(half.lists[frontier.counts[side]])]
@@ -176,15 +180,20 @@ class ClusterLists:
         split = int(splits[at])
         return _Frontier(bound=float(bounds[side, at]), side=side, counts=(split, count - split))
 
-    def _advance(self, count: int, pairs: Pairs, least: float) -> bool:
-        """Score a batch of the sets that are next, or else take more pairs first. False if they are too dear."""
+    def _advance(self, count: int, pairs: Pairs, least: float, floor: float) -> bool:
+        """Score a batch of the sets that are next, or else take more pairs first. False if they are too dear.
+
+        A batch that is too small to share out is filled up with sets whose turn is yet to come.
+        """
         unscored = self.lists[count].unscored
         wanted = self._batch(count)
         if not wanted:
             return False
+        shareable = int(self._appraiser.shareable_work / self._work(count))
+        wanted = max(wanted, shareable)
         ready = unscored.count_down_to(max(least, pairs.best))
         if ready >= wanted or not pairs.count_down_to(least):
-            batch = min(ready, wanted)
+            batch = max(min(ready, wanted), min(shareable, unscored.count_down_to(floor)))
             self._score(count, unscored.sets[:batch], unscored.values[:batch])
             unscored.take(batch)  # only now, since a stop can come during scoring
         else:

@@ -72,7 +72,7 @@ class Comparison:
         return NO_WORLDS
 
     def _merits(self, sets: Ints, worlds: Ints = NO_WORLDS) -> Floats:
-        units = ((part, worlds) for part in in_units(self._scorer, sets, UNIT_WORK, len(worlds)))
+        units = ((part, worlds) for part in in_units(self._scorer, sets, UNIT_WORK / 4, len(worlds)))
         return np.concatenate(list(self._search.workers.map(_merits_of_unit, self._scorer, units)))
 
     def _extended(self, extender: Extender, base: Chosen, sets: Ints, worlds: Ints) -> Floats:

@@ -20,6 +20,7 @@ from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.jit import inlined_kernel, kernel
 from bayescout.runtime.lanes import WIDTH, larger, load, root, smaller, spread, store, workspace
 from bayescout.runtime.run import stop_if_due
+from bayescout.runtime.scratch import borrowed
 
 IMPOSSIBLE = -1
 CACHED_ROWS = 1024  # of lanes, in each of two tables
@@ -97,9 +98,9 @@ class Lottery:
         in_a_lane = math.ceil(outcomes / share)
         return _Scratch(
             share=share,
-            masses=workspace(states * in_a_lane),
-            channel=workspace(states * in_a_lane),
-            taken=workspace((1 + 2 * port.binary) * shown * in_a_lane),
+            masses=borrowed("dealt masses", states * in_a_lane, WIDTH),
+            channel=borrowed("channel", states * in_a_lane, WIDTH),
+            taken=borrowed("taken", (1 + 2 * port.binary) * shown * in_a_lane, WIDTH),
             entry=np.empty((shown, len(port.inverse)), np.int64),
             sums=workspace(len(port.inverse)),
             chances=workspace(self.size),
@@ -140,8 +141,9 @@ def _deal(masses: Floats, outcome_start: Ints, scratch: _Scratch) -> int:
     outcomes = 0
     for at in range(len(outcome_start) - 1):
         outcomes = max(outcomes, (outcome_start[at + 1] - outcome_start[at] + share - 1) // share)
-    for lane in range((len(outcome_start) - 1) * share):
+    for lane in range(WIDTH):
         at, offset = divmod(lane, share)
+        at = min(at, len(outcome_start) - 2)  # spare lanes repeat the last set
         for outcome in range(outcomes):
             row = outcome_start[at] + outcome * share + offset
             occurs = row < outcome_start[at + 1]

@@ -1,5 +1,6 @@
 """What a cluster's terms gain from a set under each of several views, and P(outcome, state of the boundary)."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
@@ -10,23 +11,27 @@ import numpy as np
 from bayescout.bounds.clusters.columns import Columns, Sums, holds
 from bayescout.bounds.clusters.lattice import Lattice, lattice_of
 from bayescout.bounds.clusters.views import Boundary, View
-from bayescout.measures import Kind, Measure, Probe, Term, as_sets, scorer_for, state_space
+from bayescout.measures import UNIT_WORK, Kind, Measure, Probe, Term, as_sets, scorer_for, state_space
 from bayescout.measures.queries import with_copies
 from bayescout.measures.readings import TINY, Readings, table_readings, take_readings
 from bayescout.measures.sets import count_outcomes, padded_sizes
+from bayescout.measures.sweep import LaneSweep, cells_in_lanes
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.errors import TooLarge
 from bayescout.runtime.jit import inlined_kernel, kernel
 from bayescout.runtime.lanes import WIDTH, larger, load, spread, store, workspace
+from bayescout.runtime.run import stop_if_due
+from bayescout.runtime.scratch import borrowed
 
 CELL_WORK = {Kind.VARIANCE: 4.0, Kind.ENTROPY: 22.0, Kind.ERROR: 6.0, Kind.PAYOFF: 10.0}  # a column of a view's cell
+CACHED_BELIEFS = 2**11  # rows of lanes: about so many stay in the processor's cache
 PROBE_SLOWNESS = 3  # its tables are too large for the processor's cache
 WIDE_JOINT = 2**4  # cells: a cluster needs none of the beliefs
 
 
 class Figures(NamedTuple):
     gains: Floats  # (set, view)
-    masses: Floats  # (outcome, state of the boundary), set after set
+    masses: Floats  # (outcome, state of the boundary), set after set; good until the thread's next figures
 
 
 class Gains(Protocol):
@@ -86,6 +91,8 @@ class _AllViewsAtOnce:
         self._probe = Probe(measure._replace(graph=graph, terms=beliefs), observable)
         cells = len(self._lattice.owner) * self._columns.count
         self.work = PROBE_SLOWNESS * self._probe.work + cells * CELL_WORK[measure.terms[0].kind]
+        self._cells = boundary.state_space * sum(state_space(graph, scope) for scope in scopes)
+        self._step = WIDTH * math.ceil(UNIT_WORK / WIDTH / self.work)
 
     def figures(self, sets: Ints) -> Figures:
         lattice = self._lattice
@@ -94,28 +101,34 @@ class _AllViewsAtOnce:
         scales, settled = columns.scales(sets)
         figures = Figures(
             gains=(settled - self._prior)[:, None].repeat(self._views, axis=1),
-            masses=np.empty((len(owners), len(lattice.states))),
+            masses=borrowed("masses", len(owners), len(lattice.states)),
         )
         scratch = _Scratch(
+            beliefs=borrowed("beliefs", self._cells * math.ceil(CACHED_BELIEFS / self._cells), WIDTH),
             scales=workspace(columns.count),
-            cells=workspace(int(lattice.row.max() + 1) * columns.count),
+            cells=borrowed("cells of views", int(lattice.row.max() + 1) * columns.count, WIDTH),
             merit=workspace(1),
             merits=workspace(self._views),
         )
-        for begin, beliefs in self._probe.cells_in_lanes(sets):
-            outcomes = _Outcomes(beliefs=beliefs, begin=begin, owners=owners, scales=scales)
-            _add_merits(columns.sums, lattice, self._readings, outcomes, scratch, figures)
+        reader = _Reader(columns.sums, lattice, self._readings, owners=owners, scales=scales, cells=self._cells)
+        with self._probe.in_lanes(sets) as sweep:
+            for begin in range(0, len(owners), self._step):
+                stop_if_due()
+                _add_figures(sweep, reader, begin, min(begin + self._step, len(owners)), scratch, figures)
         return figures
 
 
-class _Outcomes(NamedTuple):
-    beliefs: Floats  # (block, cell and state of the boundary, lane)
-    begin: int  # the number of the first
-    owners: Ints  # by number: the set
+class _Reader(NamedTuple):
+    sums: Sums
+    lattice: Lattice
+    readings: Readings
+    owners: Ints  # by outcome: the set
     scales: Floats  # (set, column)
+    cells: int  # of the probe's beliefs
 
 
 class _Scratch(NamedTuple):
+    beliefs: Floats  # (block of outcomes, cell, state of the boundary)
     scales: Floats  # by column
     cells: Floats  # (row of the lattice, column), an outcome to a lane
     merit: Floats
@@ -123,39 +136,44 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def _add_merits(
-    sums: Sums, lattice: Lattice, readings: Readings, outcomes: _Outcomes, scratch: _Scratch, out: Figures
-) -> None:
-    """Each outcome's merits go to the set that owns it."""
-    beliefs, begin, owners, scales = outcomes
+def _add_figures(sweep: LaneSweep, reader: _Reader, begin: int, end: int, scratch: _Scratch, out: Figures) -> None:
+    """Of these outcomes. Each one's merits go to the set that owns it."""
     width = len(scratch.scales)
-    for block in range(len(beliefs)):
-        first = begin + block * WIDTH
-        lanes = min(WIDTH, len(owners) - first)
-        for lane in range(lanes):
+    at_once = WIDTH * (len(scratch.beliefs) // reader.cells)
+    for first in range(begin, end, WIDTH):
+        if (first - begin) % at_once == 0:
+            cells_in_lanes(sweep, first, min(first + at_once, end), scratch.beliefs)
+        owners = reader.owners[first : min(first + WIDTH, end)]
+        for lane in range(len(owners)):
             for column in range(width):
-                scratch.scales[column, lane] = scales[owners[first + lane], column]
-        for view in range(len(scratch.merits)):
-            store(scratch.merits, view, 0.0)
-        for cell in range(len(lattice.owner)):
-            row = lattice.row[cell] * width
-            if cell < len(lattice.states):
-                _project(sums, beliefs[block, lattice.states[cell] :], lattice.state_space, scratch, row)
-            else:
-                sources = lattice.sources[lattice.source_start[cell] : lattice.source_start[cell + 1]]
-                _add_up(scratch.cells, sources, width, row)
-            if sums.are_means:
-                merit = _squared_means(scratch.cells, row, width)
-            else:
-                take_readings(readings, np.int64(0), scratch.cells[row:], scratch.merit)
-                merit = load(scratch.merit, 0)
-            store(scratch.merits, lattice.owner[cell], load(scratch.merits, lattice.owner[cell]) + merit)
-
-        for lane in range(lanes):
+                scratch.scales[column, lane] = reader.scales[owners[lane], column]
+        _merits_by_view(reader, scratch.beliefs[(first - begin) % at_once // WIDTH * reader.cells :], scratch)
+        for lane in range(len(owners)):
             for view in range(len(scratch.merits)):
-                out.gains[owners[first + lane], view] += scratch.merits[view, lane]
-            for state in range(len(lattice.states)):
+                out.gains[owners[lane], view] += scratch.merits[view, lane]
+            for state in range(out.masses.shape[1]):
                 out.masses[first + lane, state] = scratch.cells[state * width, lane]
+
+
+@inlined_kernel
+def _merits_by_view(reader: _Reader, beliefs: Floats, scratch: _Scratch) -> None:
+    lattice = reader.lattice
+    width = len(scratch.scales)
+    for view in range(len(scratch.merits)):
+        store(scratch.merits, view, 0.0)
+    for cell in range(len(lattice.owner)):
+        row = lattice.row[cell] * width
+        if cell < len(lattice.states):
+            _project(reader.sums, beliefs[lattice.states[cell] :], lattice.state_space, scratch, row)
+        else:
+            sources = lattice.sources[lattice.source_start[cell] : lattice.source_start[cell + 1]]
+            _add_up(scratch.cells, sources, width, row)
+        if reader.sums.are_means:
+            merit = _squared_means(scratch.cells, row, width)
+        else:
+            take_readings(reader.readings, np.int64(0), scratch.cells[row:], scratch.merit)
+            merit = load(scratch.merit, 0)
+        store(scratch.merits, lattice.owner[cell], load(scratch.merits, lattice.owner[cell]) + merit)
 
 
 @inlined_kernel

@@ -82,7 +82,7 @@ class Bookkeeper:
 
     def ledgers(self, sets: Ints) -> Floats:
         outcomes = count_outcomes(self._sizes, sets).astype(np.int64)
-        step = math.ceil(UNIT_WORK / 4 / (self.work * outcomes.max(initial=1)))
+        step = math.ceil(UNIT_WORK / 2 / (self.work * outcomes.max(initial=1)))
         step = step - step % WIDTH or 1 << step.bit_length() - 1  # to fill the lanes
         ledgers = np.empty((len(sets), self._choices.sale_start[-1]))
         for first in range(0, len(sets), step):

@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import cycle
+from operator import itemgetter
 from threading import Thread
 from time import monotonic, sleep
 from typing import Any, TypeVar
@@ -22,7 +24,7 @@ from bayescout.runtime.workers.releases import check_releases, release, release_
 # All in seconds.
 STARTING = 5.0  # for the first worker to join
 SILENCE = 20.0  # after which a scheduler counts as lost
-LATE = 0.3  # after which a unit's delay is looked into
+LATE = 0.8  # after which a unit's delay is looked into
 BRIEF = 1.0  # for a reply, when the time limit allows no more
 TICK = 0.1
 
@@ -69,7 +71,8 @@ class Cluster:
             raise BayescoutError(f"client must be a distributed.Client, not {client!r}.")
         self.client = client
         self._address = getattr(client.scheduler, "address", None)
-        self._sent: dict[int, tuple[object, Any]] = {}
+        self._sent: dict[int, tuple[object, Iterator[Any]]] = {}
+        self._threads: dict[str, int] = {}  # by worker, as last reported
         self._seconds_compiling: dict[str, float] = {}  # by worker, as last reported
         self._compiling_report: Future[dict[str, float]] | None = None
         try:
@@ -86,10 +89,21 @@ class Cluster:
     def submit(self, work: Callable[..., object], shared: object, unit: object) -> Any:
         with self._guarded():
             if id(shared) not in self._sent:
-                # Unlike scattered data, a task's result outlives the workers that hold it: it is computed again.
-                self._sent[id(shared)] = shared, self.client.submit(_Parcel(shared), pure=False)
-            _, parcel = self._sent[id(shared)]
-            return self.client.submit(_run_unit, release(), work, parcel, unit, pure=False)
+                self._sent[id(shared)] = shared, self._send(shared)
+            _, copies = self._sent[id(shared)]
+            return self.client.submit(_run_unit, release(), work, next(copies), unit, pure=False)
+
+    def _send(self, shared: object) -> Iterator[Any]:
+        """A copy on each worker, in turn for each of its threads. Dask runs a unit where its copy is.
+
+        Unlike scattered data, a task's result outlives the workers that hold it: it is computed again.
+        """
+        parcel = self.client.submit(_Parcel(shared), pure=False)
+        turns = []
+        for worker, threads in self._threads.items():
+            copy = self.client.submit(_same, parcel, workers=[worker], allow_other_workers=True, pure=False)
+            turns += [(thread, copy) for thread in range(threads)]
+        return cycle([copy for _, copy in sorted(turns, key=itemgetter(0))])
 
     def result(self, future: Any) -> Any:
         """The time spent waiting while a worker compiles does not count against the limit."""
@@ -127,7 +141,8 @@ class Cluster:
         return threads
 
     def _check_for_workers(self) -> int:
-        threads: int = sum(self._ask(self.client.nthreads).values())
+        self._threads = self._ask(self.client.nthreads)
+        threads = sum(self._threads.values())
         if not threads:
             raise self._lost("has no workers")
         return threads
@@ -187,6 +202,10 @@ class _Parcel:
 
     def __call__(self) -> object:
         return self.content
+
+
+def _same(shared: object) -> object:
+    return shared
 
 
 def _run_unit(wanted: str, work: Callable[..., Answer], shared: object, unit: object) -> Answer:
