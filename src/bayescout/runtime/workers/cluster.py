@@ -142,7 +142,7 @@ class Cluster:
 
     def _check_for_workers(self) -> int:
         self._threads = self._ask(self.client.nthreads)
-        threads = sum(self._threads.values())
+        threads: int = sum(self._threads.values())
         if not threads:
             raise self._lost("has no workers")
         return threads
