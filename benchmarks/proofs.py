@@ -10,6 +10,8 @@ from benchmarks.cases import SEEDS, drilling, path_of, question, unused
 from benchmarks.released import exhaustive_time
 from benchmarks.timing import duration, heading, row, timed
 
+OWN = {"basin, own 40": 40, "basin, own 30": 30}  # sites
+
 
 def basins(models, sites):
     yield f"basin{sites}", bs.load(path_of(models, f"basin{sites}"))
@@ -47,7 +49,7 @@ def lead(slow, time, found):
 
 def small(models):
     warm(models)
-    heading("25 sites, variance", "basin", "sizes 1–12 proved", "size 12", "exhaustive", "ratio")
+    heading("25 sites, variance", "basin", "sizes 1–12 proved", "size 12", "exhaustive in 0.1.0", "ratio")
     for name, network in basins(models, 25):
         asked = question(network, "basin")
         runs = [proved(network, asked, size, "auto") for size in range(1, 13)]
@@ -59,7 +61,9 @@ def small(models):
 
 def medium(models):
     warm(models)
-    heading("72 sites, variance, at the default time limit", "basin", "size 6", "exhaustive", "ratio", "size 8")
+    heading(
+        "72 sites, variance, at the default time limit", "basin", "size 6", "exhaustive in 0.1.0", "ratio", "size 8"
+    )
     ratios = {}
     for name, network in basins(models, 72):
         asked = question(network, "basin")
@@ -96,7 +100,7 @@ def heuristics(models):
 
 
 def diagnosis(models):
-    heading("One target, entropy", "network, size", "bounds", "exhaustive", "ratio")
+    heading("One target, entropy", "network, size", "bounds", "exhaustive in 0.1.0", "ratio")
     for name, target, size in (("pathfinder", "Fault", 5), ("hepar2", "PBC", 7), ("hepar2", "Cirrhosis", 7)):
         network = bs.load(path_of(models, name))
         asked = {"targets": [target], "candidates": list(network.leaves)}
@@ -113,7 +117,7 @@ def choice(models):
     cases += [("basin, own 40", "variance", 5), ("basin, own 30", "entropy", 6)]
     cases += [("basin72", "variance", 8), ("basin72", "error", 5), ("hepar2", "entropy", 6), ("hepar2", "error", 6)]
     for name, measure, size in [*cases, ("pathfinder", "entropy", 4), ("pathfinder", "error", 4)]:
-        network = basin(int(name[11:]), SEEDS[0]) if name.startswith("basin, own") else bs.load(path_of(models, name))
+        network = basin(OWN[name], SEEDS[0]) if name in OWN else bs.load(path_of(models, name))
         asked = {**question(network, name), "measure": measure}
         if measure == "total-variance":
             asked["values"] = {"S*": [0, 1]}

@@ -20,16 +20,17 @@ SAMPLE = 0.7  # seconds, at least, of a search that cannot finish
 
 
 def exhaustive_time(network, asked, size, found):
-    """In a process of its own; and a mark if it is extrapolated. None of its sets may pass the bound of `found`."""
+    """In a process of its own; and a mark if it is extrapolated. The release must agree with what was `found`."""
     folder = Path(tempfile.gettempdir(), f"bayescout-{COMMIT}")  # kept, for its compiled kernels
     if not folder.exists():
         source = subprocess.check_output(["git", "archive", COMMIT, "src"], cwd=Path(__file__).parents[1])
         with tarfile.open(fileobj=BytesIO(source)) as archive:
             archive.extractall(folder, filter="data")
     bs.save(network, folder / "model.xdsl")
-    command = [sys.executable, __file__, folder / "model.xdsl", json.dumps(asked), str(size)]
-    time, mark, gain = json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": folder / "src"}))
-    assert gain <= found.bound * (1 + 1e-9)
+    command = [sys.executable, __file__, folder / "model.xdsl", json.dumps([asked, size, found.observe])]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": folder / "src"})
+    time, mark, best_gain, gain = json.loads(printed)
+    assert np.isclose(gain, found.gain, rtol=1e-9) and best_gain <= found.bound * (1 + 1e-9)
     return time, mark
 
 
@@ -64,4 +65,9 @@ def outcomes(states, size):
 
 if __name__ == "__main__":
     assert bs.__version__ == "0.1.0"
-    print(json.dumps(measure(bs.load(sys.argv[1]), json.loads(sys.argv[2]), int(sys.argv[3]))))
+    network = bs.load(sys.argv[1])
+    asked, size, observe = json.loads(sys.argv[2])
+    time, mark, best_gain = measure(network, asked, size)
+    study = bs.Study(network, **asked)
+    best_gain = max(best_gain, study.select(size, method="exchange").gain)
+    print(json.dumps([time, mark, best_gain, study.evaluate(observe).gain]))

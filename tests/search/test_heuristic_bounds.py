@@ -82,6 +82,13 @@ def test_a_greedy_curve_keeps_the_better_sets_that_its_proofs_met(unhurried, mon
     assert misses
 
 
+def test_many_required_members_are_too_dear_for_a_cluster_and_not_too_large(unhurried):
+    network = basin(120, seed=1)
+    study = bs.Study(network, **SITES, require=list(network.matching("S*"))[::2])
+    found = study.select(62, method="greedy", time_limit=20)
+    assert len(found.observe) == 62 and found.interval[0] <= found.bound <= found.prior
+
+
 def test_the_runners_up_of_a_heuristic_are_not_passed_off_as_proved(unhurried):
     found = bs.Study(basin(12), **SITES).select(1, method="greedy", top=3)
     assert found.optimal and "Other good sets" in str(found)

@@ -55,7 +55,7 @@ def test_the_information_bound_prunes(monkeypatch):
 
 
 def test_the_highest_bound_goes_first_unless_the_frontier_is_large(monkeypatch):
-    monkeypatch.setattr(frontier, "UNIT_WORK", 1e6)
+    monkeypatch.setattr("bayescout.search.state.UNIT_WORK", 1e6)
     study = bs.Study(basin(20), targets=["K*"], candidates=["S*"], size=5)
     best_first = study.select(method="bounds", workers=1, gap=0.1)
     monkeypatch.setattr(frontier, "LARGEST_FRONTIER", 0)

@@ -18,9 +18,10 @@ from bayescout.measures.scale import Scale, relative_gap
 from bayescout.measures.scorer import OutcomeScorer, Scorer, enumerable, in_units, most_outcomes
 from bayescout.measures.sets import NO_WORLDS, Observables, as_sets, members, state_space
 from bayescout.measures.terms import FORBIDDEN, Kind, Measure, Term
-from bayescout.measures.work import UNIT_WORK, WORK_PER_SECOND
+from bayescout.measures.work import CLUSTER_UNIT_WORK, UNIT_WORK, WORK_PER_SECOND
 
 __all__ = [
+    "CLUSTER_UNIT_WORK",
     "FORBIDDEN",
     "NO_WORLDS",
     "UNIT_WORK",

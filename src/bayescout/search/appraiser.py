@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bayescout.bounds.clusters import Accounts, Cluster
-from bayescout.measures import UNIT_WORK
 from bayescout.measures.halves import CutScorer
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.lanes import WIDTH
@@ -15,8 +14,6 @@ from bayescout.search.kbest import Cutoff, Entry
 from bayescout.search.objective import Objective
 from bayescout.search.state import SearchState
 
-THREAD_UNITS = UNIT_WORK / 20, 2 * UNIT_WORK  # the least and the most work in one
-CLUSTER_UNITS = UNIT_WORK, 20 * UNIT_WORK  # each costs Dask about 15 ms
 FILLING_SHARE = 0.02  # of the work so far
 ACCOUNTS_SHARE = 0.25  # of the memory limit
 
@@ -35,13 +32,13 @@ class Market(NamedTuple):
 class ClusterAppraiser:
     """A set's worth includes the `profits` of its members. The root's sets go to the search's k-best list instead."""
 
-    def __init__(self, search: SearchState, market: Market, profits: Floats) -> None:
+    def __init__(self, search: SearchState, market: Market, profits: Floats, bytes_held: int) -> None:
         self._search = search
         self._market = market
         self._profits = profits
         self._root = market.clusters[1]
         self._spent = 0.0  # work
-        self._bytes_left = ACCOUNTS_SHARE * self._root.measure.memory_limit
+        self._bytes_left = ACCOUNTS_SHARE * self._root.measure.memory_limit - bytes_held  # for accounts
 
     @property
     def workers(self) -> int:
@@ -50,11 +47,7 @@ class ClusterAppraiser:
     @property
     def shareable_work(self) -> float:
         """It is a small share of the work so far, since some of it may turn out not to be needed."""
-        return min(FILLING_SHARE * self._spent, self.workers * self._unit_limits[1])
-
-    @property
-    def _unit_limits(self) -> tuple[float, float]:
-        return THREAD_UNITS if self._search.workers.client is None else CLUSTER_UNITS
+        return min(FILLING_SHARE * self._spent, 2 * self.workers * self._search.unit_limits[1])
 
     def ceilings(self, cluster: Cluster) -> Floats:
         return self._most_profits(cluster) + cluster.ceiling(self._market.prices)
@@ -115,8 +108,8 @@ class ClusterAppraiser:
         workers = self._search.workers
         work = each * len(sets)
         self._spent += work
-        shortest, longest = self._unit_limits
-        count = workers.count * math.ceil(work / workers.count / longest)
+        shortest, longest = self._search.unit_limits
+        count = workers.count * math.ceil(work / workers.count / (2 * longest))
         count = max(min(count, int(work / shortest)), 1)
         size = math.ceil(len(sets) / count)
         if size > WIDTH:

@@ -98,14 +98,18 @@ class ClusterLists:
         for half in self.halves:
             yield from half.walk()
 
+    @property
+    def bytes_of_accounts(self) -> int:
+        """With those of all that it contains."""
+        return sum(listed.accounts.bytes for lists in self.walk() for listed in lists.lists if listed.accounts)
+
     def descend(self, count: int, floor: float) -> bool:
         """Take one step towards an unlisted bound below `floor`. False if sets of this count are too dear to score.
 
         The bound is held up by unscored sets, by pairs that are yet to be taken, or by a half's unlisted sets.
         """
         if not self.halves:
-            self._descend_in_leaf(count)
-            return True
+            return self._descend_in_leaf(count)
         before = self.unlisted_bound[count]
         spent = self.spent
         unscored = self.lists[count].unscored
@@ -193,12 +197,10 @@ class ClusterLists:
         wanted = max(wanted, shareable)
         ready = unscored.count_down_to(max(least, pairs.best))
         if ready >= wanted or not pairs.count_down_to(least):
-            batch = max(min(ready, wanted), min(shareable, unscored.count_down_to(floor)))
-            self._score(count, unscored.sets[:batch], unscored.values[:batch])
-            unscored.take(batch)  # only now, since a stop can come during scoring
+            self._score(count, max(min(ready, wanted), min(shareable, unscored.count_down_to(floor))))
         else:
-            for taken in pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(unscored))), least):
-                self._queue(count, taken)
+            taken = list(pairs.take(max(PAIRS_PER_SET * wanted, int(GROWTH * len(unscored))), least))
+            self._queue(count, taken, floor)
         return True
 
     def _note_effort(self, work: float, unsolved: list[int]) -> None:
@@ -209,23 +211,28 @@ class ClusterLists:
             self._effort += work
             self._least_effort = self._effort
 
-    def _descend_in_leaf(self, count: int) -> None:
-        """Score every set of this count, unless it is cheaper to lower the ceilings first."""
+    def _descend_in_leaf(self, count: int) -> bool:
+        """Score the next batch of all its sets of this count, unless it is cheaper to lower the ceilings first."""
         candidates = self.cluster.candidates
+        listed = self.lists[count]
+        each = self._work(count)
+        if each > MOST_BATCH:
+            return False
         work_of_all = self._work(len(candidates))
-        if not self._has_tried_all and work_of_all < min(
-            math.comb(len(candidates), count) * self._work(count), 4 * MOST_BATCH
-        ):
+        if not self._has_tried_all and work_of_all < min(math.comb(len(candidates), count) * each, 4 * MOST_BATCH):
             ceilings = self._appraiser.ceilings_from_all(self.cluster)
             self._has_tried_all = True
             self.spent += work_of_all
             for each_count in range(len(self.lists)):
                 self._tighten(each_count, ceilings[each_count])
         else:
-            every_set = np.array(list(combinations(candidates, count)), np.int32)
-            self._score(count, every_set, np.full(len(every_set), self.unlisted_bound[count]))
-            self._tighten(count, -math.inf)
+            if not (listed.scored or len(listed.unscored)):
+                every_set = np.array(list(combinations(candidates, count)), np.int32)
+                listed.unscored.add(every_set, np.full(len(every_set), math.inf))
+            self._score(count, int(self._appraiser.workers * MOST_BATCH / each))
+            self._tighten(count, listed.unscored.best)
         self._least_effort = self.spent
+        return True
 
     def _descend_in_half(self, sides: list[int], counts: tuple[int, int], floor: float) -> bool:
         """One step in one of these halves. Work lowers a bound less and less, so it goes where least has been done."""
@@ -250,19 +257,25 @@ class ClusterLists:
         wanted = max(LEAST_BATCH / each, GROWTH * self.lists[count].scored, WIDTH)
         return int(min(wanted, self._appraiser.workers * MOST_BATCH / each))
 
-    def _queue(self, count: int, taken: Taken) -> None:
-        """Let pairs wait to be scored, each under the lowest bound that its halves give."""
-        (left, left_places), (right, right_places), paired = taken
-        bounds = left.worth[left_places] + right.worth[right_places]
+    def _queue(self, count: int, taken: list[Taken], floor: float) -> None:
+        """Let pairs wait to be scored. The root's floor never falls, so it need not keep those below it."""
+        bounds = np.concatenate([self._pair_bounds(pairs) for pairs in taken])
+        sets = np.vstack([pairs.sets for pairs in taken])
+        kept = bounds >= (floor if self.cluster.number == 1 else -math.inf)
+        self.lists[count].unscored.add(sets[kept], bounds[kept])
+        self.lists[count].paired |= {pairs.left.listed.count: pairs.paired for pairs in taken}
+
+    def _pair_bounds(self, pairs: Taken) -> Floats:
+        """The sums of the halves' worths, lowered by their accounts."""
+        (left, left_places), (right, right_places), _ = pairs
+        bounds: Floats = left.worth[left_places] + right.worth[right_places]
         left_accounts = self.halves[0]._accounts(left, int(left_places.max()) + 1)
         right_accounts = self.halves[1]._accounts(right, int(right_places.max()) + 1)
         if left_accounts and right_accounts:
             known = (left_places < len(left_accounts.worth)) & (right_places < len(right_accounts.worth))
             together = joint_worth(left_accounts, left_places[known], right_accounts, right_places[known])
             bounds[known] = np.minimum(bounds[known], together)
-        sets = np.hstack([left.sets.take(left_places, axis=0), right.sets.take(right_places, axis=0)])
-        self.lists[count].unscored.add(sets, bounds)
-        self.lists[count].paired[left.count] = paired
+        return bounds
 
     def _accounts(self, listed: SortedList, wanted: int) -> Accounts | None:
         """Those of at least so many of the first sets, as far as the appraiser gives them."""
@@ -274,9 +287,12 @@ class ClusterLists:
                 listed.accounts = Accounts.joined([listed.accounts, accounts]) if listed.accounts else accounts
         return listed.accounts
 
-    def _score(self, count: int, sets: Ints, bounds: Floats) -> None:
-        """A bound from the halves may be below the worth. Either is sound, as each comes with a lottery of its own."""
-        self.lists[count].add(sets, np.minimum(self._appraiser.worth(self.cluster, sets), bounds))
+    def _score(self, count: int, batch: int) -> None:
+        """The first so many unscored sets. A worth and its bounds are all sound, each with a lottery of its own."""
+        listed = self.lists[count]
+        worth = self._appraiser.worth(self.cluster, listed.unscored.sets[:batch])
+        sets, bounds = listed.unscored.take(batch)  # only now, since a stop can come during scoring
+        listed.add(sets, np.minimum(worth, np.minimum(bounds, self.unlisted_bound[count])))
         self.spent += len(sets) * self._work(count)
 
     def _tighten(self, count: int, bound: float) -> None:

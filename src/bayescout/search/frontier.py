@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescout.measures import UNIT_WORK, as_sets
+from bayescout.measures import as_sets
 from bayescout.model.arrays import Floats, Ints
 from bayescout.search.checkpoint import Arrays
 from bayescout.search.effort import exhaustive_work
@@ -39,11 +39,8 @@ class TreeSearch:
         self._running: dict[int, Unit] = {}  # the units that the workers have, by number
         self._pruned: dict[int, float] = {}  # by size: the highest recent share of descendants pruned
         self._units_drawn = 0
-        self._unit_work = UNIT_WORK
         rules = search.objective.rules
-        if search.workers.client is None:  # a short search needs smaller units, to keep every thread busy to its end
-            share = exhaustive_work(search.objective.scorer, rules, brancher.extender) / (16 * search.workers.count)
-            self._unit_work = min(max(share, UNIT_WORK / 20), UNIT_WORK)
+        self._unit_work = search.unit_work(exhaustive_work(search.objective.scorer, rules, brancher.extender))
         if saved is not None:
             for size in saved["sizes"]:
                 self._push(Nodes(**{field: saved[f"{field}_{size}"] for field in Nodes._fields}))

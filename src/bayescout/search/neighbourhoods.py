@@ -28,7 +28,8 @@ class Neighbourhoods:
     def added_merits(self, base: Collection[int], sets: Ints, score: Callable[[Ints], Floats]) -> Floats:
         """What each of the sets, which all hold the base, has more than that. `score` gives exact merits."""
         members = np.array(sorted(base), np.int32)
-        added = np.where(np.isin(sets, members), -1, sets)
+        added = np.sort(np.where(np.isin(sets, members), -1, sets), axis=1)
+        added = added[:, (added >= 0).any(axis=0)]
         nearby = self._nearest(members, added)
         with_added, without = (_rows(np.hstack([nearby, added])), _rows(nearby))
         new = [row for row in dict.fromkeys([*with_added, *without]) if row not in self._merits]

@@ -25,6 +25,10 @@ class Taken(NamedTuple):
     right: Places
     paired: Ints  # for each left set, its number of partners with these
 
+    @property
+    def sets(self) -> Ints:
+        return np.hstack([listed.sets.take(places, axis=0) for listed, places in (self.left, self.right)])
+
 
 class _Split(NamedTuple):
     left: SortedList

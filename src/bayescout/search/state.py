@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from bayescout.measures import as_sets, relative_gap
+from bayescout.measures import CLUSTER_UNIT_WORK, UNIT_WORK, as_sets, relative_gap
 from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.run import Progress, current_run, stop_if_due
 from bayescout.runtime.workers import Workers
@@ -91,6 +91,18 @@ class SearchState:
             with current_run().overtime(GRACE):
                 self.offer(self.promising)
             self.promising = None
+
+    @property
+    def unit_limits(self) -> tuple[float, float]:
+        """The least work that pays for handing it to a worker, and the most that one should get at once."""
+        if self.workers.client is None:
+            return UNIT_WORK / 20, UNIT_WORK
+        return UNIT_WORK, CLUSTER_UNIT_WORK
+
+    def unit_work(self, total: float) -> float:
+        """For a search of so much work. A short one needs smaller units, to keep every worker busy to its end."""
+        least, most = self.unit_limits
+        return min(max(total / (16 * self.workers.count), least), most)
 
     @property
     def bound(self) -> float:

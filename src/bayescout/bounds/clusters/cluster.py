@@ -70,7 +70,9 @@ class Cluster:
         return float(math.prod(sizes[variable] for variable in self._required) * typical**count)
 
     def work(self, count: int) -> float:
-        """Of finding its worth."""
+        """Of finding its worth; infinite if that would take too much memory."""
+        if self.outcomes(count) > self.bookkeeper.most_outcomes:
+            return math.inf
         return float(self.outcomes(count) * self.bookkeeper.work + self.bookkeeper.settling_work)
 
 

@@ -25,6 +25,7 @@ from bayescout.runtime.scratch import borrowed
 
 CELL_WORK = {Kind.VARIANCE: 4.0, Kind.ENTROPY: 22.0, Kind.ERROR: 6.0, Kind.PAYOFF: 10.0}  # a column of a view's cell
 CACHED_BELIEFS = 2**11  # rows of lanes: about so many stay in the processor's cache
+LONGEST_PROPAGATION = 1e7  # work: the ordinary scorer can stop within a longer one
 PROBE_SLOWNESS = 3  # its tables are too large for the processor's cache
 WIDE_JOINT = 2**4  # cells: a cluster needs none of the beliefs
 
@@ -89,6 +90,8 @@ class _AllViewsAtOnce:
         graph, shown = with_copies(measure.graph, boundary.variables, set(chain.from_iterable(scopes)))
         beliefs = tuple(Term(Kind.CELLS, ((*scope, *shown),)) for scope in scopes)
         self._probe = Probe(measure._replace(graph=graph, terms=beliefs), observable)
+        if self._probe.work > LONGEST_PROPAGATION:
+            raise TooLarge("One propagation would be too long to wait for.")
         cells = len(self._lattice.owner) * self._columns.count
         self.work = PROBE_SLOWNESS * self._probe.work + cells * CELL_WORK[measure.terms[0].kind]
         self._cells = boundary.state_space * sum(state_space(graph, scope) for scope in scopes)
@@ -141,13 +144,14 @@ def _add_figures(sweep: LaneSweep, reader: _Reader, begin: int, end: int, scratc
     width = len(scratch.scales)
     at_once = WIDTH * (len(scratch.beliefs) // reader.cells)
     for first in range(begin, end, WIDTH):
-        if (first - begin) % at_once == 0:
+        block = (first - begin) % at_once // WIDTH  # among those whose beliefs are in hand
+        if block == 0:
             cells_in_lanes(sweep, first, min(first + at_once, end), scratch.beliefs)
         owners = reader.owners[first : min(first + WIDTH, end)]
         for lane in range(len(owners)):
             for column in range(width):
                 scratch.scales[column, lane] = reader.scales[owners[lane], column]
-        _merits_by_view(reader, scratch.beliefs[(first - begin) % at_once // WIDTH * reader.cells :], scratch)
+        _merits_by_view(reader, scratch.beliefs[block * reader.cells :], scratch)
         for lane in range(len(owners)):
             for view in range(len(scratch.merits)):
                 out.gains[owners[lane], view] += scratch.merits[view, lane]

@@ -16,6 +16,7 @@ from bayescout.model.arrays import Floats, Ints
 from bayescout.runtime.jit import kernel
 from bayescout.runtime.lanes import WIDTH
 
+MOST_MASSES = 2**23  # probabilities of an outcome together with a state of the boundary
 MARGIN = 2.0**-40  # of the prices and of what the views add: far more than rounding takes from a lottery's chances
 
 
@@ -78,12 +79,12 @@ class Bookkeeper:
         )
         self.places = np.array([place for trade in trades for offer in trade for place in offer.places], np.int64)
         self.work = self._gains.work + sum(lottery.work for lottery in self._lotteries)  # for each outcome
+        self.most_outcomes = MOST_MASSES / len(boundary.states)  # of one set
         self.settling_work = 20.0 * (gain.size * (1 + ports) + self._choices.sale_start[-1])  # for each set
 
     def ledgers(self, sets: Ints) -> Floats:
         outcomes = count_outcomes(self._sizes, sets).astype(np.int64)
-        step = math.ceil(UNIT_WORK / 2 / (self.work * outcomes.max(initial=1)))
-        step = step - step % WIDTH or 1 << step.bit_length() - 1  # to fill the lanes
+        step = _filling_lanes(math.ceil(UNIT_WORK / 2 / (self.work * outcomes.max(initial=1))))
         ledgers = np.empty((len(sets), self._choices.sale_start[-1]))
         for first in range(0, len(sets), step):
             batch = slice(first, first + step)
@@ -111,6 +112,13 @@ class Bookkeeper:
         lottery = self._lotteries[-1]
         shape = len(sets), -1, lottery.views
         return Accounts.of(worth, regrets=regrets.reshape(shape), chances=ledgers[:, -lottery.size :].reshape(shape))
+
+
+def _filling_lanes(sets: int) -> int:
+    """At most so many sets, among which the lanes can be shared out evenly."""
+    if sets >= WIDTH:
+        return sets - sets % WIDTH
+    return int(2 ** math.floor(math.log2(sets)))
 
 
 @kernel

@@ -19,6 +19,7 @@ from bayescout.runtime.workers import Workers
 
 LEVELS = (12, 24, 48)  # the bounds of three partitions are lowered: the most candidates in a cluster of each
 BEAM_SECONDS = (0.005, 0.05)  # for each round: the most work on one cluster's sets of one size
+DEAREST_SINGLE = 0.01 * WORK_PER_SECOND
 BEAM = 2  # sets
 POOLED = 12  # sets of each size, from each round
 STEPS = 60  # in a round
@@ -57,6 +58,8 @@ def falling_prices(clusters: Mapping[int, Cluster], profits: Floats, room: int, 
         return
     levels = [[inner for half in root.halves for inner in _partition(half, most)] for most in LEVELS]
     pools = {cluster: _empty_pool(cluster) for level in levels for cluster in level}
+    if not pools:
+        return
     prices, strides = _first_prices(pools, count)
     yield prices
 
@@ -84,8 +87,12 @@ def falling_prices(clusters: Mapping[int, Cluster], profits: Floats, room: int, 
 
 
 def _partition(cluster: Cluster, most: int) -> list[Cluster]:
-    """The largest clusters within this one that have at most so many candidates, or that have no halves."""
-    if len(cluster.candidates) <= most or not cluster.halves:
+    """The largest clusters within this one that have at most so many candidates, or that have no halves.
+
+    Those are left out that many required members make too dear.
+    """
+    is_small = len(cluster.candidates) <= most or not cluster.halves
+    if is_small and cluster.work(1) <= DEAREST_SINGLE:
         return [cluster]
     return [inner for half in cluster.halves for inner in _partition(half, most)]
 

@@ -56,6 +56,7 @@ class ClusterProof(Proof):
 
         self._known = np.full(rules.room + 1, math.inf)  # by count: a bound on the worth, from lists that are gone
         self._lists: _Lists | None = None
+        self._saved_paths: Paths = {}
         if saved is not None:
             self._restore(saved)
 
@@ -81,35 +82,37 @@ class ClusterProof(Proof):
 
     def state(self) -> Arrays:
         state: Arrays = {"toll": self._multiplier, "known": self._known}  # the multiplier's name in stored files
+        paths = self._lists.paths if self._lists else self._saved_paths
+        state |= {"variables": np.array(list(paths), int), "paths": np.array(list(paths.values()), str)}
         if self._lists:
-            state["variables"] = np.array(list(self._lists.paths))
-            state["paths"] = np.array(list(self._lists.paths.values()))
-            state["prices"] = self._lists.market.prices
-            state |= self._lists.root.state()
+            state |= {"prices": self._lists.market.prices, **self._lists.root.state()}
         return state
 
     def _restore(self, saved: Arrays) -> None:
-        if "known" not in saved:
-            self._known = unlisted_gains(saved, self._search.objective)
-            return
-        self._known = saved["known"]
+        self._saved_paths = paths = dict(zip(saved["variables"].tolist(), saved["paths"].tolist()))
+        self._known = saved["known"] if "known" in saved else unlisted_gains(saved, self._search.objective)
         if "prices" in saved:
-            paths = dict(zip(saved["variables"].tolist(), saved["paths"].tolist()))
             self._lists = self._lists_of(paths, self._market(self._clusters(paths), saved["prices"]))
             self._lists.root.restore(saved)
 
     def _new_lists(self) -> _Lists:
         """In a curve, the prices of the point before serve again. So do its lists, if the profits are the same."""
         search = self._search
-        earlier = search.earlier_proof._lists if isinstance(search.earlier_proof, ClusterProof) else None
+        earlier = search.earlier_proof._hand_over() if isinstance(search.earlier_proof, ClusterProof) else None
         if earlier:
             market = earlier.market._replace(objective=search.objective)
             has_same_profits = search.objective.rules.budget is None
             return self._lists_of(earlier.paths, market, earlier.root if has_same_profits else None)
-        paths = search.preprocessing.paths
-        assert paths is not None
+        paths = search.preprocessing.paths or self._saved_paths
         clusters = self._clusters(paths)
         return self._lists_of(paths, self._market(clusters, self._prices(clusters)))
+
+    def _hand_over(self) -> _Lists | None:
+        """Give up the lists, and keep only their bound."""
+        lists, self._lists = self._lists, None
+        if lists:
+            self._known = np.minimum(self._known, lists.root.unlisted_bound)
+        return lists
 
     def _clusters(self, paths: Paths) -> dict[int, Cluster]:
         objective = self._search.objective
@@ -133,7 +136,7 @@ class ClusterProof(Proof):
         return Market(clusters=clusters, prices=prices, objective=objective, cut_scorer=cut_scorer)
 
     def _lists_of(self, paths: Paths, market: Market, earlier: ClusterLists | None = None) -> _Lists:
-        appraiser = ClusterAppraiser(self._search, market, self._profits)
+        appraiser = ClusterAppraiser(self._search, market, self._profits, earlier.bytes_of_accounts if earlier else 0)
         root = ClusterLists(market.clusters[1], appraiser, self._search.objective.rules.room, earlier)
         return _Lists(paths=paths, market=market, root=root)
 

@@ -106,7 +106,7 @@ def _worthwhile_plan(search: SearchState, most_work: float) -> Plan | None:
         work += division.work
         if work >= rival or divisions[0].cut is None:
             return None
-    unit = min(max(work / (16 * search.workers.count), LEAST_UNIT), UNIT_WORK)
+    unit = max(search.unit_work(work), LEAST_UNIT)
     blocks = (block for division in divisions for block in division.blocks(rules))
     shapes = [planner.shape(block, unit) for block in blocks]
     return Plan(divisions, shapes, HalfScorer(estimator, (division.cut for division in divisions if division.cut)))
