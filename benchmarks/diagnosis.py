@@ -1,12 +1,11 @@
 """Several diseases within a budget, at the default time limit. The study is `studies/liver.toml`, beside the models."""
 
 import numpy as np
-from distributed import Client
 
 import bayescout as bs
 from benchmarks.cases import path_of, question
 from benchmarks.proofs import told
-from benchmarks.scaling import cluster
+from benchmarks.scaling import on_dask, on_threads
 from benchmarks.timing import duration, heading, row, timed
 
 PRESENT = "present"
@@ -60,21 +59,24 @@ def networks(models):
         report(name, bs.Study(network, **asked, costs=dict(zip(asked["candidates"], prices)), budget=budget))
 
 
-def workers(models):
+def on_workers(title, time_with, models):
     study = liver(models).replace(budget=110)
-    heading("Six liver disorders, a budget of 110", "workers", "one", "two", "ratio")
+    heading(f"Six liver disorders, a budget of 110, on {title}", "one worker", "two", "ratio")
 
-    def time_with(**options):
+    def search(**options):
         study.select(budget=50, **options)  # so that every worker has its kernels
         return timed(lambda: study.select(time_limit=None, **options))[0]
 
-    def time_on_dask(count):
-        with cluster(count) as started, Client(started) as client:
-            return time_with(client=client)
-
-    for name, time_of in (("threads", lambda count: time_with(workers=count)), ("Dask", time_on_dask)):
-        one, two = time_of(1), time_of(2)
-        row(name, duration(one), duration(two), one / two)
+    one, two = (time_with(count, search) for count in (1, 2))
+    row(duration(one), duration(two), one / two)
 
 
-TABLES = findings, measures, networks, workers
+def threads(models):
+    on_workers("threads", on_threads, models)
+
+
+def dask(models):
+    on_workers("Dask", on_dask, models)
+
+
+TABLES = findings, measures, networks, threads, dask

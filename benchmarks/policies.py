@@ -12,6 +12,7 @@ from benchmarks.cases import SEEDS, drilling, path_of, unused
 from benchmarks.timing import duration, heading, peak_bytes, row, seconds, timed
 
 DISCOUNT = 0.99
+CAMPAIGN_REWARDS = {"S*": {"dry": -45, "oil": 70}}  # as in the bundled study
 
 
 def agrum_programme(model, rewards):
@@ -72,9 +73,8 @@ def look_ahead(models):
     heading("Looking ahead on all 25 sites", "basin", "time", "estimated net value", "proven bound", "gap")
     shared = bs.load(path_of(models, "basin25"))
     cases = {"basin25": (shared, payoffs(models, shared))}
-    for seed in (0, *SEEDS):
-        network = basin(25, seed)
-        cases[f"seed {seed}"] = network, drilling(network)
+    for seed in SEEDS:
+        cases[f"seed {seed}"] = basin(25, seed), CAMPAIGN_REWARDS
 
     def figures(network, rewards, **limit):
         found = bs.Study(unused(network), rewards=rewards).policy(discount=DISCOUNT, **limit)

@@ -25,27 +25,38 @@ def cluster(count):
     )
 
 
-def cores(models):
-    heading("A long search of 72 sites", "method, size", "workers", "one", "two", "ratio")
+def long_search(title, time_with):
+    """`time_with(count, search)` runs the search on so many workers."""
+    heading(f"A long search of 72 sites, on {title}", "method, size", "one worker", "two", "ratio")
     network = basin(72, 105)
-    answers = {}
-
-    def search(size, warm_up, method, **options):
-        def best(size):
-            return proved_best(bs.Study(network, **question(network, "basin")), size, method=method, **options)
-
-        best(warm_up)  # large enough to reach every worker, which then has its kernels
-        time, remaining = timed(lambda: best(size))
-        assert np.isclose(remaining, answers.setdefault(size, remaining))
-        return time
-
     for method, size, warm_up in (("exhaustive", 5, 4), ("bounds", 12, 9)):
-        threads, workers = [search(size, warm_up, method, workers=count) for count in (1, 2)], []
-        for count in (1, 2):
-            with cluster(count) as started, Client(started) as client:
-                workers.append(search(size, warm_up, method, client=client))
-        for name, (one, two) in (("threads", threads), ("Dask", workers)):
-            row(f"{method}, {size}", name, duration(one), duration(two), one / two)
+
+        def search(**options):
+            study = bs.Study(network, **question(network, "basin"))
+            proved_best(study, warm_up, method=method, **options)  # so that every worker has its kernels
+            study = bs.Study(network, **question(network, "basin"))
+            return timed(lambda: proved_best(study, size, method=method, **options))
+
+        (one, first), (two, second) = (time_with(count, search) for count in (1, 2))
+        assert np.isclose(first, second)
+        row(f"{method}, {size}", duration(one), duration(two), one / two)
+
+
+def threads(_):
+    long_search("threads", on_threads)
+
+
+def dask(_):
+    long_search("Dask", on_dask)
+
+
+def on_threads(count, search):
+    return search(workers=count)
+
+
+def on_dask(count, search):
+    with cluster(count) as started, Client(started) as client:
+        return search(client=client)
 
 
 def overhead(models):
@@ -145,4 +156,4 @@ def delay(work, moment, interrupts=False):
     return max(time.perf_counter() - start - moment, 0)
 
 
-TABLES = cores, overhead, growth, stopping
+TABLES = threads, dask, overhead, growth, stopping
