@@ -136,7 +136,9 @@ class Run:
             ending.stopped = "time limit"
         except Cancelled:
             ending.stopped = "interrupted"
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemError) as error:
+            if not _is_from_ctrl_c(error):
+                raise
             ending.stopped = "interrupted"
             ending.is_abrupt = True
 
@@ -196,3 +198,10 @@ def stop_if_due() -> None:
     """Raise `OutOfTime` or `Cancelled`, if the current run is over."""
     if entered := _entered.get():
         entered[-1].stop_if_due()
+
+
+def _is_from_ctrl_c(error: BaseException | None) -> bool:
+    """One that comes while a kernel returns an array reaches us as the cause of a `SystemError`."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
